@@ -1,0 +1,81 @@
+"""Who gets which case under which condition: a pure function of the layout and a slot number.
+
+A *slot* is a place in the design, held by one participant. A *cell* is a condition with a flip state.
+Each run of `tasks` slots (per condition, between participants) is a *block*. A block shares one set of
+cases and rotates it through the cells as a Latin square, so each case meets each cell exactly once.
+"""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Task(NamedTuple):
+    case: int
+    """The case's place in the pool."""
+    condition: str
+    flipped: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    conditions: tuple[str, ...]
+    tasks: int
+    flipped: int
+    """How many of a person's tasks are flipped. They are spread as evenly as can be over conditions."""
+    pool: int
+    seed: int
+    between: bool = False
+    williams: bool = False
+
+    @property
+    def block(self) -> int:
+        """The number of people after which every case in use has met every cell equally often."""
+        return self.tasks * (len(self.conditions) if self.between else 1)
+
+
+def shuffled(things: list[T], *seed: object) -> list[T]:
+    """A seeded shuffle by hashing, so that no new Python or NumPy can change a running study."""
+    keys = [blake2b(f"{seed}/{place}".encode(), digest_size=8).digest() for place in range(len(things))]
+    return [things[place] for place in sorted(range(len(things)), key=keys.__getitem__)]
+
+
+def williams_square(size: int) -> list[list[int]]:
+    """Orders in which each condition takes each place, and follows each other one, equally often."""
+    first = [(place + 1) // 2 if place % 2 else -(place // 2) % size for place in range(size)]
+    rows = [[(entry + shift) % size for entry in first] for shift in range(size)]
+    return rows + [row[::-1] for row in rows] if size % 2 else rows
+
+
+def schedule(layout: Layout, slot: int) -> list[Task]:
+    """The scored tasks of a slot (from 0), in the order shown."""
+    conditions, turn = list(layout.conditions), slot
+    if layout.between:
+        turn, place = divmod(slot, len(conditions))
+        conditions = [shuffled(conditions, layout.seed, "group", turn)[place]]
+    block, shift = divmod(turn, layout.tasks)
+    cases = [(block * layout.tasks + place) % layout.pool for place in range(layout.tasks)]
+    cases = shuffled(cases, layout.seed, "cases", block)
+    cells = _cells(layout, conditions, block, shift)
+    tasks = [Task(case, *cells[(place + shift) % layout.tasks]) for place, case in enumerate(cases)]
+    tasks = shuffled(tasks, layout.seed, "order", slot)
+    if layout.williams:
+        square = williams_square(len(conditions))
+        cycle, row = divmod(slot, len(square))
+        order = [conditions[place] for place in shuffled(square, layout.seed, "williams", cycle)[row]]
+        tasks.sort(key=lambda task: order.index(task.condition))
+    return tasks
+
+
+def _cells(layout: Layout, conditions: list[str], block: int, shift: int) -> list[tuple[str, bool]]:
+    """Flips are evenly spaced, so that a case's flip state alternates even within a part of a block."""
+    count, size = layout.flipped, layout.tasks
+    flips = [(place + 1) * count // size > place * count // size for place in range(size)]
+    order = shuffled(conditions, layout.seed, "cells", block)
+    # Where the flips don't divide among the conditions, the odd ones pass from condition to condition.
+    start = shift if count % len(order) else 0
+    dealt = sorted(range(size), key=lambda place: not flips[place])
+    names = {place: order[(start + rank) % len(order)] for rank, place in enumerate(dealt)}
+    return [(names[place], flips[place]) for place in range(size)]

@@ -1,0 +1,78 @@
+"""A column that describes a case, and the values that it takes."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contestlab.errors import UserError, suggest
+
+Kind = Literal["numeric", "ordinal", "categorical"]
+Value = int | float | str
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.intp]
+
+
+def plain_number(number: float) -> int | float:
+    """43.0 as 43, so that it prints and serialises as people wrote it."""
+    return int(number) if float(number).is_integer() else float(number)
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A value has three forms.
+
+    The *value* is what people write. Its *number* is the value itself for a numeric feature and its
+    place in `levels` for the others; a *point* is one number per feature, and models take points.
+    Its *code* is its place in `numbers`, the feature's finite domain in rising order.
+    """
+
+    name: str
+    kind: Kind
+    numbers: Floats
+    levels: tuple[str, ...] = ()
+
+    @classmethod
+    def of_levels(cls, name: str, levels: tuple[str, ...], kind: Kind = "categorical") -> "Feature":
+        return cls(name, kind, np.arange(len(levels), dtype=np.float64), levels)
+
+    @property
+    def ordered(self) -> bool:
+        return self.kind != "categorical"
+
+    def value(self, number: float) -> Value:
+        return plain_number(number) if self.kind == "numeric" else self.levels[int(number)]
+
+    def number(self, value: object) -> float:
+        """Accepts a value as typed: in any letter case, or a number as text."""
+        if self.kind == "numeric":
+            number = _finite(value)
+            if number is None:
+                raise UserError(f'{self.name} takes a number such as 12 or 1.5, not "{value}".')
+            return number
+        for spelling in _spellings(value):
+            if spelling in self._places:
+                return self._places[spelling]
+        raise UserError(f'{self.name} has no value "{value}". {suggest(value, self.levels)}')
+
+    @cached_property
+    def _places(self) -> dict[str, float]:
+        exact = {level: float(place) for place, level in enumerate(self.levels)}
+        return {level.casefold(): place for level, place in exact.items()} | exact
+
+
+def _finite(value: object) -> float | None:
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _spellings(value: object) -> list[str]:
+    text, number = str(value), _finite(value)
+    return [text, text.strip().casefold()] + ([] if number is None else [str(plain_number(number))])
