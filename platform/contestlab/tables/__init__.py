@@ -1,7 +1,50 @@
-"""Read people's files, and describe their columns."""
+"""Read people's files, and describe their columns.
+
+Names that need pandas load on first use, because the web server imports this package and has no use for it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from contestlab.tables.conditions import Condition
 from contestlab.tables.dataset import Dataset
 from contestlab.tables.feature import Feature
+from contestlab.tables.text import read_text
 
-__all__ = ["Condition", "Dataset", "Feature"]
+if TYPE_CHECKING:
+    from contestlab.tables.build import build_dataset
+    from contestlab.tables.encode import FeatureSpec
+    from contestlab.tables.infer import Guess, infer_features
+    from contestlab.tables.read import read_table, table_from_frame
+    from contestlab.tables.table import Table
+
+__all__ = [
+    "Condition",
+    "Dataset",
+    "Feature",
+    "FeatureSpec",
+    "Guess",
+    "Table",
+    "build_dataset",
+    "infer_features",
+    "read_table",
+    "read_text",
+    "table_from_frame",
+]
+
+_LAZY = {
+    "FeatureSpec": "encode",
+    "Guess": "infer",
+    "Table": "table",
+    "build_dataset": "build",
+    "infer_features": "infer",
+    "read_table": "read",
+    "table_from_frame": "read",
+}
+
+if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,114 @@
+"""Text files as people save them. This module needs no pandas."""
+
+import codecs
+import re
+from pathlib import Path
+
+from contestlab.errors import UserError
+from contestlab.tables import limits
+
+_MARKS = (  # UTF-32 comes first, as its little-endian mark begins with UTF-16's.
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_NOT_TEXT = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"PK\x03\x04": "a zip archive or an office document",
+    b"\x1f\x8b": "a gzip archive",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "rich text",
+    b"PAR1\x15": "a Parquet file",
+    b"$FL2": "an SPSS file",
+    b"SQLite format 3": "a database",
+}
+_SAVE_AS = 'Unpack or export it as plain UTF-8 text (in a spreadsheet: Save As, "CSV UTF-8").'
+_SAMPLE = 65_536
+
+
+def read_text(path: str | Path) -> str:
+    """The file's text, whatever its encoding, with every line ending in a plain line feed."""
+    data, _ = to_utf8(read_bytes(path), str(path))
+    return data.decode().replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: str | Path) -> bytes:
+    file = Path(path)
+    try:
+        if file.is_dir():
+            raise UserError(f"{path} is a folder. Name a file in it.")
+        size = file.stat().st_size
+        limits.check_bytes(str(path), size)
+        with file.open("rb") as stream:
+            data = stream.read(size or limits.MAX_BYTES + 1)  # A pipe has no size until it is read.
+    except FileNotFoundError:
+        raise UserError(f"There is no file {path}. Check its name and folder.") from None
+    except OSError as error:
+        raise UserError(
+            f"{path} can't be read: {error.strerror}. Check the path and its permissions."
+        ) from None
+    limits.check_bytes(str(path), len(data))
+    return data
+
+
+def to_utf8(data: bytes, source: str) -> tuple[bytes, list[str]]:
+    """The same text in UTF-8 without a byte-order mark, and notes on what had to be assumed."""
+    if encoding := _wide_encoding(data):
+        try:
+            return data.decode(encoding).encode(), []
+        except UnicodeError:
+            raise UserError(f"{source} starts as {encoding.upper()} but is damaged. {_SAVE_AS}") from None
+    _refuse_binary(data, source)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if _is_utf8(data):
+        return data, []
+    # Line by line, because a UTF-8 file that someone added to on Windows holds both encodings.
+    lines = data.splitlines(keepends=True)
+    legacy = [place for place, line in enumerate(lines) if not _is_utf8(line)]
+    _refuse_other_scripts(b"".join(lines[place] for place in legacy[:1000]), source)
+    for place in legacy:
+        lines[place] = lines[place].decode("cp1252", errors="replace").encode()
+    return b"".join(lines), [
+        "The file isn't UTF-8, so it was read as Western European (cp1252). "
+        "If accents look wrong, save it as UTF-8."
+    ]
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows as a zero in every other byte.
+    even, odd = data[0:_SAMPLE:2], data[1:_SAMPLE:2]
+    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if zeros.count(0) > 0.4 * len(zeros) and others.count(0) < 0.05 * len(others):
+            return encoding
+    return None
+
+
+def _refuse_binary(data: bytes, source: str) -> None:
+    for start, what in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise UserError(f"{source} is {what}, not text. {_SAVE_AS}")
+    sample = data[:_SAMPLE]
+    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", sample)) > 0.02 * len(sample):
+        raise UserError(f"{source} isn't a text file. {_SAVE_AS}")
+
+
+def _refuse_other_scripts(sample: bytes, source: str) -> None:
+    """Western accents stand alone or in pairs, where Cyrillic, Greek or Chinese fill whole words."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
+    if sum(run for run in runs if run > 3) > sum(runs) / 2:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(sample).best()
+        perhaps = f" (perhaps {best.encoding})" if best else ""
+        raise UserError(f"{source} is in an encoding that can't be told for sure{perhaps}. {_SAVE_AS}")
