@@ -81,11 +81,12 @@ class Body:
         row = held[-1][1]
         words = _words(row)
         if len(words) == 1 and self._width > 1:
-            starts = [as_text(other[0]).strip() for _, other in held if len(_words(other)) > 1]
-            prose = " " in words[0] and bool(starts) and not any(" " in start for start in starts)
-            return as_text(row[0]).strip() == words[0] and (
-                len(row) < self._needed or (prose and self._width > 2)
-            )
+            if as_text(row[0]).strip() != words[0] or is_number(words[0]):
+                return False
+            # Padded to the full width, a footnote differs from a row with gaps only by being prose.
+            starts = [as_text(other[0]) for _, other in held if len(_words(other)) > 1]
+            prose = _is_prose(words[0]) and bool(starts) and not any(map(_is_prose, starts))
+            return len(row) < self._needed or prose
         label = words[0].casefold().rstrip(":")
         once = sum(_words(other)[0] == words[0] for _, other in held) == 1
         return label in _TOTALS and once and len(words) > 1 and all(map(is_number, words[1:]))
@@ -106,3 +107,7 @@ class Body:
 
 def _words(row: Row) -> list[str]:
     return [text for cell in row if (text := as_text(cell).strip())]
+
+
+def _is_prose(text: str) -> bool:
+    return len(text.split()) > 3 or ": " in text or text.startswith("*")

@@ -132,8 +132,8 @@ def _favoured(name: str, values: Values, target: Feature) -> Bools:
     for level in levels:
         if (place := find_level(level, target.levels)) is None:
             raise UserError(
-                f"{name} holds {quoted(level)}. Recorded decisions must be coded like the outcome {target.name}: "
-                f"{quoted(target.levels[0])} or {quoted(target.levels[1])}."
+                f"{name} holds {quoted(level)}. Recorded decisions must be coded like the outcome "
+                f"{target.name}: {quoted(target.levels[0])} or {quoted(target.levels[1])}."
             )
         places.append(place)
     favoured: Bools = np.array(places, dtype=bool)[codes]
@@ -147,10 +147,11 @@ def _rows_to_keep(columns: dict[str, Values], policy: str, source: str, notes: l
         return ~dropped
     where = listed([f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any()], 12)
     rows = listed(np.flatnonzero(dropped) + 1)
-    found = f"{dropped.sum():,} of {counted(len(dropped), 'row')} with a missing value in {where}: data row {rows}"
+    found = f"{dropped.sum():,} of {len(dropped):,} rows with a missing value in {where}: data row {rows}"
     if policy == "refuse":
         raise UserError(
-            f'{source} has {found}. Complete them, or set missing = "drop" or "fill" under [data] in study.toml.'
+            f"{source} has {found}. "
+            'Complete them, or set missing = "drop" or "fill" under [data] in study.toml.'
         )
     if dropped.all():
         raise UserError(

@@ -1,11 +1,11 @@
 """Cells as written, held compactly until their column can be judged as a whole."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from contestlab.tables.dataset import Codes
@@ -17,7 +17,8 @@ Row = Sequence[Cell]
 Record = tuple[int, Row]
 """A row with the number of the line on which it starts."""
 
-_BATCH_CELLS = 200_000
+_BATCH_ROWS = 500  # Few enough to stay in the processor's cache.
+_FEW_SPELLINGS = 20_000
 
 
 def as_text(cell: Cell) -> str:
@@ -26,34 +27,41 @@ def as_text(cell: Cell) -> str:
     return str(plain_number(cell) if abs(cell) < 1e21 else cell)
 
 
-@dataclass(eq=False)
 class Cells:
-    """One column. Each batch of rows keeps a spelling once, so a million rows make few Python objects."""
+    """One column, held so that a million rows make few Python objects.
 
-    typed: bool = False
-    _codes: list[Codes] = field(default_factory=list)
-    _spellings: list[NDArray[Any]] = field(default_factory=list)
-    _count: int = 0
+    While its spellings are few, each is kept once. Later ones are packed into arrays as they come.
+    """
 
-    def extend(self, cells: NDArray[np.object_]) -> None:
-        codes, spellings = pd.factorize(cells)
-        self._codes.append((codes + self._count).astype(np.int32))
-        self._spellings.append(spellings if self.typed else spellings.astype(np.dtypes.StringDType()))
-        self._count += len(spellings)
+    def __init__(self, typed: bool) -> None:
+        """`typed` says that cells may be floats."""
+        self._typed = typed
+        self._places: defaultdict[Cell, int] = defaultdict(count().__next__)
+        self._codes: list[Codes] = [np.empty(0, dtype=np.int32)]
+        self._packed: list[NDArray[Any]] = []
+
+    def extend(self, cells: list[Cell]) -> None:
+        if len(self._places) < _FEW_SPELLINGS:
+            self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
+        else:
+            self._packed.append(np.array(cells, dtype=object if self._typed else np.dtypes.StringDType()))
 
     def codes(self) -> Codes:
         """Each row's place in `spellings`."""
-        return np.concatenate(self._codes)
+        later = np.arange(sum(map(len, self._packed)), dtype=np.int32) + len(self._places)
+        return np.concatenate([*self._codes, later])
 
     def spellings(self) -> list[str]:
-        cells = [cell for batch in self._spellings for cell in batch.tolist()]
-        return [as_text(cell) for cell in cells] if self.typed else cells
+        return [as_text(cell) for cell in self._kept()] if self._typed else self._kept()
 
     def known_numbers(self) -> Floats:
         """For each spelling, the number that the source says it is, or NaN."""
-        if not self.typed:
-            return np.full(self._count, np.nan)
-        return np.array([np.nan if isinstance(c, str) else c for batch in self._spellings for c in batch])
+        if not self._typed:
+            return np.full(len(self._places) + sum(map(len, self._packed)), np.nan)
+        return np.array([np.nan if isinstance(cell, str) else cell for cell in self._kept()])
+
+    def _kept(self) -> list[Any]:
+        return list(chain(self._places, *(batch.tolist() for batch in self._packed)))
 
 
 def gather(rows: Iterable[Row], width: int, typed: bool) -> list[Cells]:
@@ -62,14 +70,13 @@ def gather(rows: Iterable[Row], width: int, typed: bool) -> list[Cells]:
     batch: list[Cell] = []
 
     def flush() -> None:
-        block = np.array(batch, dtype=object).reshape(-1, width)
         for place, column in enumerate(columns):
-            column.extend(block[:, place])
+            column.extend(batch[place::width])
         batch.clear()
 
     for row in rows:
         batch += row
-        if len(batch) >= _BATCH_CELLS:
+        if len(batch) >= _BATCH_ROWS * width:
             flush()
     flush()
     return columns

@@ -32,7 +32,7 @@ class FeatureSpec:
 
 def values_of(table: Table, column: str, levels: Sequence[object] = ()) -> Values:
     """Listing a word such as NA among the levels makes it a value again."""
-    values = table.frame[column].to_numpy()
+    values = np.asarray(table.frame[column])
     wanted = set(map(fold, levels))
     for word, rows in table.markers.get(column, {}).items():
         if fold(word) in wanted:
@@ -50,7 +50,7 @@ def spelled(value: object) -> str:
 
 
 def distinct(values: Values) -> tuple[tuple[str, ...], Codes]:
-    """The values as text, in an order that doesn't depend on the rows', and each row's place (-1 if missing)."""
+    """The values as text, sorted, and each row's place among them, which is -1 for a missing value."""
     codes, found = pd.factorize(values, sort=is_numeric(values))
     texts = [spelled(value) for value in found.tolist()]
     levels = tuple(texts) if is_numeric(values) else alphabetical(set(texts))
@@ -64,7 +64,7 @@ def recode(codes: NDArray[Any], places: Sequence[int]) -> Codes:
 
 
 def find_level(value: object, levels: Sequence[str]) -> int | None:
-    """A value's place: as spelt, else in any letter case, as the same number, or but for a final full stop."""
+    """A value's place, forgiving letter case, a number's spelling and a final full stop."""
     text = spelled(value)
     if text in levels:
         return levels.index(text)
@@ -83,7 +83,7 @@ def inferred_kind(table: Table, column: str) -> tuple[Kind, tuple[str, ...]]:
     values = values_of(table, column)
     if is_numeric(values):
         return "numeric", ()
-    if order := natural_order(table.frame[column].dropna().unique().tolist()):
+    if order := natural_order([value for value in pd.unique(values) if isinstance(value, str)]):
         return "ordinal", order
     return ("numeric" if column in table.strays else "categorical"), ()
 
@@ -106,7 +106,7 @@ def settle(table: Table, column: str, spec: FeatureSpec) -> tuple[Kind, tuple[st
             or f"it holds text such as {quoted(table.frame[column].dropna().iloc[0])}"
         )
         raise UserError(
-            f"{spec.name} can't be used as numbers: {why}. Correct or empty such cells, leave the column out, "
+            f"{spec.name} can't be used as numbers: {why}. Correct or empty such cells, omit the column, "
             'or set its kind to "categorical" or "ordinal" in study.toml.'
         )
     if kind == "ordinal" and not (levels or order or numeric):
@@ -120,10 +120,9 @@ def settle(table: Table, column: str, spec: FeatureSpec) -> tuple[Kind, tuple[st
 def encode(name: str, kind: Kind, levels: tuple[str, ...], values: Values) -> tuple[Feature, Codes]:
     """The feature, and each row's code, which is -1 for a missing value."""
     if kind == "numeric":
-        numbers, codes = np.unique(values.astype(np.float64) + 0.0, return_inverse=True)  # -0.0 becomes 0.0.
-        present = numbers[~np.isnan(numbers)]
-        return Feature(name, kind, present), np.where(codes < len(present), codes, -1).astype(np.int32)
-    if (count := pd.Series(values, dtype=values.dtype).nunique()) > limits.MAX_LEVELS:
+        codes, numbers = pd.factorize(values.astype(np.float64) + 0.0, sort=True)  # -0.0 becomes 0.0.
+        return Feature(name, kind, numbers), codes.astype(np.int32)
+    if (count := int(pd.notna(pd.unique(values)).sum())) > limits.MAX_LEVELS:
         raise UserError(
             f"{name} has {count:,} different values, and the limit for categories is {limits.MAX_LEVELS:,}. "
             "If it is an id or free text, leave it out by listing the features; else group its values."

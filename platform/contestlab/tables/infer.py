@@ -78,7 +78,7 @@ def unfit(name: str, values: Values) -> str | None:
     present = values[~pd.isna(values)]
     found = pd.unique(present)
     if len(found) < 2:
-        return "is constant, so it tells cases apart in no way" if len(found) else "is empty"
+        return "is constant: every case has the same value" if len(found) else "is empty"
     share = len(found) / len(present)
     looks_like_id = "looks like an id: it names rows and doesn't describe them"
     if is_numeric(values):

@@ -20,7 +20,8 @@ _SCALES = [
         "somewhat agree, agree, strongly agree",
         "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
         "very unlikely, unlikely, neutral, likely, very likely",
-        "none, primary, secondary, high school, tertiary, bachelor, bachelors, master, masters, doctorate, phd",
+        "none, primary, secondary, high school, tertiary, "
+        "bachelor, bachelors, master, masters, doctorate, phd",
         "none, novice, beginner, basic, intermediate, advanced, expert",
         "junior, mid, senior",
         "xxs, xs, s, m, l, xl, xxl",
@@ -29,7 +30,8 @@ _SCALES = [
 _NUMBER = r"[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)"
 _BAND = re.compile(
     r"(?:(?P<below><=?|≤|under|below|less than|fewer than|up to)|(?P<above>>=?|≥|over|above|more than|"
-    rf"greater than|at least))? ?{_NUMBER}(?: ?(?:-|–|to|to under) ?{_NUMBER})?(?P<plus>\+)? ?(?P<unit>[a-z%€]*?)s?"
+    rf"greater than|at least))? ?{_NUMBER}(?: ?(?:-|–|to|to under) ?{_NUMBER})?"
+    r"(?P<plus>\+)? ?(?P<unit>[a-z%€]*?)s?"
     r"(?: ?(?:(?P<more>\+|or more|or over|and over|or older)|(?P<less>or less|or fewer|and under)))?"
 )
 
@@ -45,6 +47,9 @@ def natural_order(values: Collection[str]) -> tuple[str, ...] | None:
     bands = {value: _BAND.fullmatch(word) for value, word in words.items() if word != "none"}
     found = {value: band for value, band in bands.items() if band}
     if len(found) < len(bands) or len({band["unit"] for band in found.values()} - {""}) > 1:
+        return None
+    # Among 1, 2 and 3, a "4x" is a slip and no band.
+    if len({band["unit"] for band in found.values() if not band[4] and _position(band)[1] == 0}) > 1:
         return None
     return tuple(sorted(values, key=lambda v: (_position(found[v]) if v in found else (-math.inf, 0), v)))
 

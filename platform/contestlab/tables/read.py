@@ -73,7 +73,7 @@ def read_table(
 
 
 def table_from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
-    """A DataFrame, tidied as a file would be. Its index is ignored, and ordered categories keep their order."""
+    """A DataFrame, tidied as a file would be. Its index is ignored. Ordered categories keep their order."""
     request = _Request("The table", decimal=_decimal_mark(decimal))
     limits.check_shape(request.source, *frame.shape)
     notes: list[str] = []
@@ -101,7 +101,7 @@ def _numbers_of(column: "pd.Series[float]") -> "pd.Series[float]":
 def _cells_of(column: "pd.Series[float]") -> Cells:
     cells = Cells(typed=True)
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-    cells.extend(np.array(["" if absent else as_cell(value) for value, absent in pairs], dtype=object))
+    cells.extend(["" if absent else as_cell(value) for value, absent in pairs])
     return cells
 
 
@@ -177,13 +177,14 @@ def _settle(
         mark = "."
     else:
         raise UserError(
-            f"{source}: {quoted(doubt.example)} in column {name}, data row {doubt.row:,}, could have decimals "
-            f"or thousands. Say which mark starts the decimals with {_DECIMAL_OPTION}."
+            f"{source}: {quoted(doubt.example)} in column {name}, data row {doubt.row:,}, could have "
+            f"decimals or thousands. Say which mark starts the decimals with {_DECIMAL_OPTION}."
         )
     if not (has_point and mark == "." and (proved or separator == ",")):
         number = re.sub(r"[.,]", lambda found: "." if found[0] == mark else "", doubt.example)
         notes.append(
-            f"{name}: read {quoted(doubt.example)} as {number}. If that is wrong, say so with {_DECIMAL_OPTION}."
+            f"{name}: read {quoted(doubt.example)} as {number}. "
+            f"If that is wrong, say so with {_DECIMAL_OPTION}."
         )
     return mark
 
