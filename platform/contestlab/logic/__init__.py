@@ -1,6 +1,26 @@
-"""Kripke structures, CTL, attack trees, and the cycle that derives a rule from a black box."""
+"""Kripke structures, CTL, attack trees, and the cycle that derives a rule from a black box.
+
+The temporal operators are in `contestlab.logic.ctl`, and the trees in `contestlab.logic.attack_trees`.
+"""
 
 from contestlab.logic.cases import Explanation, Round, explain_case
+from contestlab.logic.kripke import Kripke, closest, counterfactuals
 from contestlab.logic.oracle import DEFAULT_BUDGET, Oracle
+from contestlab.logic.scenario import Scenario, load_scenario, parse_scenario
+from contestlab.logic.scenario_cycle import ScenarioExplanation, explain_scenario
 
-__all__ = ["DEFAULT_BUDGET", "Explanation", "Oracle", "Round", "explain_case"]
+__all__ = [
+    "DEFAULT_BUDGET",
+    "Explanation",
+    "Kripke",
+    "Oracle",
+    "Round",
+    "Scenario",
+    "ScenarioExplanation",
+    "closest",
+    "counterfactuals",
+    "explain_case",
+    "explain_scenario",
+    "load_scenario",
+    "parse_scenario",
+]

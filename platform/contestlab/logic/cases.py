@@ -157,7 +157,7 @@ class _ModelWorld:
     def refinements(self, region: Region, failure: Failure) -> list[Refinement]:
         places, steps = differences(failure.cell, self.witness), []
         for place in places:
-            counterfactual = self._search.step_in(failure.cell, place)
+            counterfactual = self._search.counterfactual(failure.cell, place)
             code = counterfactual[place]
             if len(places) > 1 and not self.may_backtrack():
                 # A slanted boundary would be peeled a value at a time. Halve now, and widen later.

@@ -83,6 +83,9 @@ class Memo:
             marks[unknown] = learnt[back]
         return np.equal(marks, _YES)
 
+    def knows(self, cells: Ints) -> Bools:
+        return np.not_equal(self._store.recall(self._store.keys(cells)), _UNKNOWN)
+
     def count(self, region: Region) -> int:
         """How many of the region's cells are remembered."""
         return self._store.count(region)

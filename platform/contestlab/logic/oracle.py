@@ -89,6 +89,9 @@ class Inquiry:
     def ask(self, cells: Ints) -> Bools:
         return self._memo.answers(cells, self._pay)
 
+    def knows(self, cells: Ints) -> Bools:
+        return self._memo.knows(cells)
+
     def asked_in(self, region: Region) -> int:
         return self._memo.count(region)
 

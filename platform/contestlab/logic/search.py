@@ -45,7 +45,13 @@ class FailureSearch:
                 failure = nearer
         return failure
 
-    def step_in(self, failure: Cell, place: int) -> Cell:
+    def counterfactual(self, failure: Cell, place: int) -> Cell:
+        """One step in from a failure that was drawn in; the witness, if the budget cut that short."""
+        step = np.array([nearer := self._step_in(failure, place)])
+        sound = self.inquiry.knows(step)[0] and self.inquiry.ask(step)[0] == self._wanted
+        return nearer if sound else self.witness
+
+    def _step_in(self, failure: Cell, place: int) -> Cell:
         """The smallest change of one feature towards the witness."""
         code = self.witness[place]
         if self.inquiry.domain.ordered[place]:
@@ -55,7 +61,7 @@ class FailureSearch:
     def _steps_in(self, failure: Cell) -> Ints:
         steps = []
         for place in differences(failure, self.witness):
-            first, last = self.step_in(failure, place)[place], self.witness[place]
+            first, last = self._step_in(failure, place)[place], self.witness[place]
             codes = {first + round((last - first) * stop / _STOPS) for stop in range(_STOPS + 1)}
             steps += [changed(failure, place, code) for code in sorted(codes)]
         return np.array(steps)

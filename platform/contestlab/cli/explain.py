@@ -1,0 +1,148 @@
+"""`contestlab explain`: the precondition refinement cycle, on a scenario or on a case of a study's model."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from contestlab.cli.output import json_option, print_json, print_notes, show_progress
+from contestlab.errors import UserError
+
+if TYPE_CHECKING:
+    from contestlab.logic.document import Document
+
+Report = tuple[dict[str, Any], "Document"]
+
+
+@click.command()
+@click.argument("source", metavar="SCENARIO|STUDY")
+@click.option("--actor", metavar="NAME", help="Scenario: whose decision to explain.")
+@click.option("--complete", is_flag=True, help="Scenario: go on until the rules cover every approval.")
+@click.option("--toml", "as_toml", is_flag=True, help="Scenario: print its file, to start your own from.")
+@click.option("--row", type=int, metavar="N", help="Study: explain this row of its table, counted from 1.")
+@click.option("--case", metavar="A=1,B=2", help="Study: explain a case with these values.")
+@click.option("--must-prove", is_flag=True, help="Study: accept a narrower rule, so that it can be proved.")
+@click.option("--budget", type=click.IntRange(min=1), metavar="N", help="The most queries for the cycle.")
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a report to this file."
+)
+@json_option
+def explain(
+    source: str,
+    actor: str | None,
+    complete: bool,
+    as_toml: bool,
+    row: int | None,
+    case: str | None,
+    must_prove: bool,
+    budget: int | None,
+    html: Path | None,
+    as_json: bool,
+) -> None:
+    """Derive a logical rule for a black box by querying it (the PCR cycle).
+
+    Give a scenario file, the name of a shipped scenario, or a study folder.
+
+    \b
+    contestlab explain credit-scoring --complete --html report.html
+    contestlab explain my-study --row 12
+    """
+    if as_toml:
+        _refuse("with --toml", actor=actor, complete=complete, row=row, case=case, html=html, json=as_json)
+        click.echo(_scenario_text(source), nl=False)
+        return
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise UserError(
+            f"--html {html} would be overwritten with a web page. Give a name that ends in .html."
+        )
+    with redirect_stdout(sys.stderr):  # A user's model may print, and must not spoil the JSON.
+        if folder := _study_folder(source):
+            _refuse("for a study", actor=actor, complete=complete)
+            result, document = _explain_study(folder, row, case, must_prove, budget)
+        else:
+            result, document = _explain_scenario(
+                source, actor, complete, budget, row=row, case=case, must_prove=must_prove
+            )
+    if html:
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(document.as_html(), encoding="utf-8")
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(document.as_text())
+    print_notes([f"The report is in {html}."] if html else [])
+
+
+def _refuse(where: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise UserError(f"--{name.replace('_', '-')} has no meaning {where}. Leave it out.")
+
+
+def _study_folder(source: str) -> Path | None:
+    from contestlab.logic.scenario import shipped_scenarios
+
+    path = Path(source)
+    if path.name == "study.toml":
+        return path.parent
+    if path.is_dir() and ((path / "study.toml").exists() or source not in shipped_scenarios()):
+        return path
+    return None
+
+
+def _scenario_text(source: str) -> str:
+    from contestlab.logic.scenario import scenario_file
+    from contestlab.tables.text import read_text
+
+    return read_text(scenario_file(source))
+
+
+def _explain_scenario(
+    source: str, actor: str | None, complete: bool, budget: int | None, **unused: object
+) -> Report:
+    from contestlab.logic import DEFAULT_BUDGET, explain_scenario, load_scenario
+    from contestlab.logic.scenario_report import scenario_document, scenario_json
+
+    scenario = load_scenario(source)
+    _refuse("for a scenario", **unused)
+    print_notes(scenario.notes)
+    with show_progress("Querying the black box") as progress:
+        result = explain_scenario(
+            scenario, actor, complete=complete, budget=budget or DEFAULT_BUDGET, progress=progress
+        )
+    return scenario_json(result), scenario_document(result)
+
+
+def _explain_study(
+    folder: Path, row: int | None, case: str | None, must_prove: bool, budget: int | None
+) -> Report:
+    from contestlab.blackbox import counterfactual
+    from contestlab.evidence import parse_case
+    from contestlab.logic import Oracle, explain_case
+    from contestlab.logic.case_report import CaseReport
+    from contestlab.study.folder import load_config, load_dataset
+    from contestlab.study.model import build_model
+
+    config = load_config(folder)
+    if (row is None) == (case is None):
+        example = ",".join(f"{name}=…" for name in config.features)
+        raise UserError(f"Say which case to explain, with either --row N or --case {example}")
+    fixed = [name for name, terms in config.features.items() if terms.fixed]
+    protected = [name for name, terms in config.features.items() if terms.protected]
+    with show_progress("Preparing the model") as progress:
+        dataset, notes = load_dataset(folder, config)
+        point = (
+            dataset.point(parse_case(case or "")) if row is None else dataset.point_of_row(dataset.row(row))
+        )
+        model = build_model(folder, config, dataset)
+        oracle, budget = Oracle(dataset.features, model.predict), budget or model.budget
+        found = explain_case(
+            oracle, point, budget=budget, must_prove=must_prove, training=dataset.points(), progress=progress
+        )
+        progress("Looking for the smallest change", 0, 0)
+        change = counterfactual(dataset, model, point, not found.favourable, fixed=fixed)
+    print_notes(notes)
+    report = CaseReport(dataset, point, found, change, protected, row)
+    return report.as_json(), report.as_document()
