@@ -1,6 +1,6 @@
 """Answers remembered by cell, in memory that grows with the answers and not with the domain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,8 @@ class _Table:
     def store(self, keys: NDArray[Any], marks: Marks) -> None:
         self._marks[keys] = marks
 
-    def count(self, region: Region) -> int:
-        return int(region.contains(self._whole.cells(np.flatnonzero(self._marks))).sum())
+    def marked(self, mark: int) -> Iterator[Ints]:
+        yield self._whole.cells(np.flatnonzero(self._marks == mark))
 
 
 class _Runs:
@@ -61,9 +61,9 @@ class _Runs:
         order = np.argsort(keys, kind="stable")
         self._runs.append((keys[order], marks[order]))
 
-    def count(self, region: Region) -> int:
-        unpacked = (keys.view(self._code).reshape(-1, self._width) for keys, _ in self._runs)
-        return sum(int(region.contains(cells).sum()) for cells in unpacked)
+    def marked(self, mark: int) -> Iterator[Ints]:
+        for keys, marks in self._runs:
+            yield keys[marks == mark].view(self._code).reshape(-1, self._width)
 
 
 class Memo:
@@ -88,4 +88,10 @@ class Memo:
 
     def count(self, region: Region) -> int:
         """How many of the region's cells are remembered."""
-        return self._store.count(region)
+        batches = (cells for mark in (_NO, _YES) for cells in self._store.marked(mark))
+        return sum(int(region.contains(cells).sum()) for cells in batches)
+
+    def answered(self, region: Region, answer: bool) -> Ints:
+        """The region's remembered cells with that answer."""
+        inside = [cells[region.contains(cells)] for cells in self._store.marked(_YES if answer else _NO)]
+        return np.concatenate([np.empty((0, len(region.low)), dtype=np.intp), *inside])

@@ -95,6 +95,9 @@ class Inquiry:
     def asked_in(self, region: Region) -> int:
         return self._memo.count(region)
 
+    def answered(self, region: Region, answer: bool) -> Ints:
+        return self._memo.answered(region, answer)
+
     def affords(self, region: Region) -> bool:
         """Whether what is left is enough to ask about the whole region."""
         size = region.size

@@ -147,6 +147,8 @@ def _other_approval(population: Population, applicant: Applicant) -> Cell | None
 
 def _cover_the_rest(population: Population, found: dict[Cell, Derivation]) -> bool:
     """Add a derivation for the cheapest approval that no rule covers, until none is left."""
+    if not all(derivation.proved for derivation in found.values()):
+        return False
     left, all_known = population.approvals()
     approvals = left
     for derivation in found.values():
@@ -154,6 +156,8 @@ def _cover_the_rest(population: Population, found: dict[Cell, Derivation]) -> bo
     while len(left) and len(found) < MOST_RULES:
         witness = tuple(left[0].tolist())
         found[witness] = run_cycle(ScenarioWorld(population, witness))
+        if not found[witness].proved:
+            return False
         left = left[~found[witness].region.contains(left)]
     # Later rules can make an earlier one needless. The first stays, as it is the applicant's own.
     times = np.zeros(len(approvals), dtype=int)

@@ -50,7 +50,12 @@ class Population:
 
     def named_failure(self, region: Region) -> Failure | None:
         inside = np.flatnonzero(region.contains(self.cells))
-        if (place := self.first(self.cells[inside], approved=False)) is None:
+        try:
+            place = self.first(self.cells[inside], approved=False)
+        except OutOfBudget:  # A refusal that was met already still counts.
+            inside = inside[self.inquiry.knows(self.cells[inside])]
+            place = self.first(self.cells[inside], approved=False)
+        if place is None:
             return None
         owner = self.scenario.infrastructure.applicants[self._owners[inside[place]]]
         return Failure(tuple(self.cells[inside[place]].tolist()), owner.name)
@@ -85,9 +90,8 @@ class ScenarioWorld:
     def failure(self, region: Region) -> Failure | None:
         if self._opening and region == self.domain.whole:
             return self._opening
-        with suppress(OutOfBudget):
-            if named := self._population.named_failure(region):
-                return named
+        if named := self._population.named_failure(region):
+            return named
         cell = self._search.nearest(region) if self._population.hypothetical else None
         return None if cell is None else Failure(cell)
 
@@ -116,9 +120,10 @@ class ScenarioWorld:
     def proves(self, region: Region) -> bool:
         if self._population.hypothetical:
             return self._search.proves(region)
-        with suppress(OutOfBudget):
-            return self._population.named_failure(region) is None
-        return False
+        if self._population.named_failure(region):
+            return False
+        points, checked = self._population.extent(region)
+        return checked == points
 
     def worth(self, region: Region) -> float:
         return math.log(region.size) + BREVITY * self.domain.length(region)

@@ -41,8 +41,9 @@ class FailureSearch:
     def drawn_in(self, failure: Cell) -> Cell:
         """Move a failure towards the witness for as long as it stays one. Nearer failures rule out more."""
         with suppress(OutOfBudget):
-            while (nearer := self._failure_among(self._steps_in(failure))) is not None:
-                failure = nearer
+            for steps in (self._leaps_in, self._steps_in):
+                while (nearer := self._failure_among(steps(failure))) is not None:
+                    failure = nearer
         return failure
 
     def counterfactual(self, failure: Cell, place: int) -> Cell:
@@ -58,6 +59,12 @@ class FailureSearch:
             code = failure[place] + (1 if code > failure[place] else -1)
         return changed(failure, place, code)
 
+    def _leaps_in(self, failure: Cell) -> Ints:
+        """Give runs of features the witness's values at once, as most play no part in a failure."""
+        places, order = np.array(differences(failure, self.witness))[:, None], np.arange(len(failure))
+        reset = np.concatenate([order <= places, order >= places, order == places])
+        return np.where(reset, self.witness, failure)
+
     def _steps_in(self, failure: Cell) -> Ints:
         steps = []
         for place in differences(failure, self.witness):
@@ -69,15 +76,16 @@ class FailureSearch:
     def _find(self, region: Region) -> Cell | None:
         # A region too large to prove is only sampled: spending all that is left would prove nothing either.
         sample = min(self.inquiry.left, max(self.inquiry.budget // 10, 10_000))
-        limit = region.size if self.inquiry.affords(region) else sample
+        provable = self.inquiry.affords(region)
         with suppress(OutOfBudget):
             if (failure := self._failure_among(self._likely[region.contains(self._likely)])) is not None:
                 return failure
         with suppress(OutOfBudget):
-            for cells in region.scan(limit):
+            for cells in region.scan(region.size if provable else sample):
                 if (failure := self._failure_among(cells)) is not None:
                     return failure
-        return None
+        # A sample can miss a failure that an earlier query met, and no rule may stand against one.
+        return None if provable else self._nearest_of(self.inquiry.answered(region, not self._wanted))
 
     def _failure_among(self, cells: Ints) -> Cell | None:
         return self._nearest_of(cells[self.inquiry.ask(cells) != self._wanted]) if len(cells) else None
