@@ -1,0 +1,21 @@
+"""Statistics for studies of whether people can tell when a decision is unjustified.
+
+Give `analyze` a DataFrame of answers or an export's folder. It needs no server or database.
+"""
+
+from contestlab_analysis.errors import AnalysisError
+from contestlab_analysis.export import Study, read_export
+from contestlab_analysis.pipeline import analyze
+from contestlab_analysis.plan import Contrast, ExclusionRules, Plan
+from contestlab_analysis.results import Analysis
+
+__all__ = [
+    "Analysis",
+    "AnalysisError",
+    "Contrast",
+    "ExclusionRules",
+    "Plan",
+    "Study",
+    "analyze",
+    "read_export",
+]

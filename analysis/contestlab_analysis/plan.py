@@ -1,0 +1,85 @@
+"""What was decided before the answers came in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from contestlab_analysis.errors import AnalysisError
+
+OUTCOMES = {"accuracy": "correct", "confidence": "confidence"}
+"""Each outcome's column."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The mean of `conditions` minus the mean of `against`, each condition weighing the same."""
+
+    name: str
+    conditions: tuple[str, ...]
+    against: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        named = [*self.conditions, *self.against]
+        if not self.conditions or not self.against or len(set(named)) < len(named):
+            raise AnalysisError(
+                f'The contrast "{self.name}" needs conditions on both sides, each named once.'
+            )
+
+
+@dataclass(frozen=True)
+class ExclusionRules:
+    incomplete: bool = False
+    failed_attention_checks: int | None = None
+    """Exclude people who failed this many or more."""
+    median_seconds_below: float | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    primary_outcome: str = "accuracy"
+    reference: str | None = None
+    alpha: float = 0.05
+    equivalence_margin: float = 0.1
+    """The smallest difference in accuracy that would matter, as a share."""
+    contrasts: tuple[Contrast, ...] = ()
+    exclude: ExclusionRules = ExclusionRules()
+    conditions: tuple[str, ...] = ()
+    """The order to show them in."""
+    assignment: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.primary_outcome not in OUTCOMES:
+            raise AnalysisError(
+                f'The primary outcome is "{self.primary_outcome}". Use accuracy or confidence.'
+            )
+        if not 0 < self.alpha < 0.5:
+            raise AnalysisError(f"Alpha is {self.alpha}. Give a value between 0 and 0.5, such as 0.05.")
+        if not 0 < self.equivalence_margin < 1:
+            raise AnalysisError(
+                f"The equivalence margin is {self.equivalence_margin}. Give a share, such as 0.1 for 10 points."
+            )
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "Plan":
+        """Read the `config` of an export's study.json."""
+        analysis = config.get("analysis") or {}
+        rules = analysis.get("exclude") or {}
+        return cls(
+            primary_outcome=analysis.get("primary_outcome", cls.primary_outcome),
+            reference=analysis.get("reference"),
+            alpha=analysis.get("alpha", cls.alpha),
+            equivalence_margin=analysis.get("equivalence_margin", cls.equivalence_margin),
+            contrasts=tuple(
+                Contrast(entry["name"], tuple(entry["conditions"]), tuple(entry["against"]))
+                for entry in analysis.get("contrasts") or ()
+            ),
+            exclude=ExclusionRules(
+                bool(rules.get("incomplete")),
+                rules.get("failed_attention_checks"),
+                rules.get("median_seconds_below"),
+            ),
+            conditions=tuple(config.get("conditions") or ()),
+            assignment=(config.get("design") or {}).get("assignment"),
+            seed=int(config.get("seed", 0)),
+        )

@@ -1,0 +1,1 @@
+"""Results as tables, figures, paragraphs and one self-contained page."""

@@ -1,0 +1,100 @@
+"""Write the report: one HTML file that needs no network, and the tables beside it."""
+
+import json
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.graph_objects import Figure
+from plotly.offline import get_plotlyjs
+
+from contestlab_analysis.report.prose import equivalence, headline
+from contestlab_analysis.report.table import Table, markdown_text
+from contestlab_analysis.report.tables import comparison_groups
+from contestlab_analysis.results import SIMULATED, Analysis
+from contestlab_analysis.words import count
+
+_FORMS = {"csv": Table.to_csv, "md": Table.to_markdown, "tex": Table.to_latex}
+
+
+def write_report(found: Analysis, folder: Path) -> Path:
+    tables = found.tables()
+    (folder / "tables").mkdir(parents=True, exist_ok=True)
+    _remove_last_tables(folder)
+    files = {
+        f"tables/{name}.{end}": form(table) for name, table in tables.items() for end, form in _FORMS.items()
+    }
+    results = {**found.to_dict(), "tables": list(tables)}
+    files["results.json"] = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    files["summary.md"] = _summary(found, tables)
+    files["report.html"] = _report(found, tables)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8", errors="replace", newline="")
+    return folder / "report.html"
+
+
+def _remove_last_tables(folder: Path) -> None:
+    """A table from an earlier run would pass for one of this run. Only files that run listed are removed."""
+    try:
+        names = {
+            f"{name}.{end}"
+            for name in json.loads((folder / "results.json").read_bytes())["tables"]
+            for end in _FORMS
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return
+    for path in list((folder / "tables").iterdir()):
+        if path.name in names:
+            path.unlink()
+
+
+def render(template: str, figures: Mapping[str, Figure], **context: Any) -> str:
+    pages = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return pages.get_template(template).render(
+        figures={name: json.loads(figure.to_json()) for name, figure in figures.items()},
+        plotly=Markup(get_plotlyjs() if figures else ""),
+        count=count,
+        **context,
+    )
+
+
+def _report(found: Analysis, tables: Mapping[str, Table]) -> str:
+    families: dict[bool, list[str]] = {True: [], False: []}
+    for name, family in comparison_groups(found).items():
+        families[family[0].planned] += dict.fromkeys([name, name.replace("accuracy", "equivalence")])
+    return render(
+        "report.html",
+        found.figures(),
+        title=found.title,
+        warning=SIMULATED if found.simulated else "",
+        found=found,
+        tables=tables,
+        notes=[note for note in found.notes if note != SIMULATED],
+        headline=headline(found),
+        equivalence=equivalence(found),
+        planned=families[True],
+        exploratory=families[False],
+        paragraphs=found.paragraphs(),
+    )
+
+
+def _summary(found: Analysis, tables: Mapping[str, Table]) -> str:
+    parts = [f"# {markdown_text(found.title)}"]
+    for name, text in found.paragraphs().items():
+        parts += [f"## {name.capitalize()}", markdown_text(text)]
+    if "table1" in tables:
+        parts.append(tables["table1"].to_markdown().strip())
+    if found.notes:
+        parts += ["## Notes", "\n".join(f"- {markdown_text(note)}" for note in found.notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def notebook_summary(found: Analysis) -> str:
+    table = found.tables()["table1"]._repr_html_() if found.conditions else ""
+    notes = "".join(f"<li>{escape(note)}</li>" for note in found.notes)
+    return f"{table}<p><b>{escape(headline(found))}</b> {escape(equivalence(found))}</p><ul>{notes}</ul>"
