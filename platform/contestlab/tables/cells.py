@@ -40,6 +40,14 @@ class Cells:
         self._codes: list[Codes] = [np.empty(0, dtype=np.int32)]
         self._packed: list[NDArray[Any]] = []
 
+    @classmethod
+    def of_codes(cls, codes: Codes, spellings: list[str]) -> "Cells":
+        """A finished column, from its distinct spellings and each row's place among them."""
+        cells = cls(typed=False)
+        cells._places.update(zip(spellings, count()))
+        cells._codes.append(codes)
+        return cells
+
     def extend(self, cells: list[Cell]) -> None:
         if len(self._places) < _FEW_SPELLINGS:
             self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))

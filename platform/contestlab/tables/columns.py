@@ -68,7 +68,7 @@ def read_column(name: str, cells: Cells, decimal: str | None) -> Column | Undeci
     if any(spellings[place].isdecimal() for place in np.flatnonzero(np.abs(numbers) >= 2**53)):
         return _text(name, spellings, codes, missing)  # Long ids, whose last digits a float would lose.
     notes = [f"{name}: read the numbers without their {unit} sign." for unit in units]
-    return Column(_narrowed(numbers)[codes], notes, _markers(spellings, codes, gaps), mark=proved)
+    return Column(narrowed(numbers)[codes], notes, _markers(spellings, codes, gaps), mark=proved)
 
 
 def _among(spellings: list[str], words: frozenset[str]) -> Bools:
@@ -132,7 +132,7 @@ def _stray(spellings: list[str], codes: Codes, unread: Bools, units: list[str]) 
     return f"{quoted(text)} in data row {rows[0] + 1:,} {why}{more}"
 
 
-def _narrowed(numbers: Floats) -> NDArray[Any]:
+def narrowed(numbers: Floats) -> NDArray[Any]:
     whole = len(numbers) > 0 and bool(np.all((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)))
     return numbers.astype(np.int64) if whole else numbers
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from contestlab.tables import limits
 from contestlab.tables.dataset import Codes
-from contestlab.tables.encode import Values, distinct, inferred_kind, is_numeric, spelled, values_of
+from contestlab.tables.encode import Values, inferred_kind, is_numeric, spelled, values_of
 from contestlab.tables.feature import Kind
+from contestlab.tables.order import alphabetical
 from contestlab.tables.phrases import counted, listed, quoted
 from contestlab.tables.table import Table
 
@@ -45,7 +46,7 @@ def _guess(table: Table, name: str, outcome: Codes) -> Guess:
     kind, levels = inferred_kind(table, name)
     codes, found = pd.factorize(values, sort=is_numeric(values))
     if kind == "categorical" and len(found) <= limits.MAX_LEVELS:
-        levels = distinct(values)[0]
+        levels = alphabetical(found.tolist())
     absent = int((codes < 0).sum())
     summary = _summary(kind, levels, found) + (f"; {absent:,} missing" if absent else "")
     if kind == "numeric" and name in table.strays:
@@ -75,8 +76,8 @@ def _summary(kind: Kind, levels: tuple[str, ...], found: Values) -> str:
 
 def unfit(name: str, values: Values) -> str | None:
     """Why the column can't describe a case, judged without the outcome."""
-    present = values[~pd.isna(values)]
-    found = pd.unique(present)
+    codes, found = pd.factorize(values)
+    present = values[codes >= 0]
     if len(found) < 2:
         return "is constant: every case has the same value" if len(found) else "is empty"
     share = len(found) / len(present)

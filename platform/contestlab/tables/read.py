@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from contestlab.errors import UserError
 from contestlab.progress import Progress, silent
 from contestlab.tables import delimited, limits
 from contestlab.tables.body import Body, is_blank
+from contestlab.tables.bulk import read_regular
 from contestlab.tables.cells import Cells, Record, gather
 from contestlab.tables.columns import Column, Undecided, read_column, read_verbatim
 from contestlab.tables.header import find_header, tidy_name, unique_names
@@ -35,6 +36,16 @@ class _Request:
     progress: Progress = silent
 
 
+@dataclass(frozen=True)
+class _Text:
+    data: bytes
+    dialect: delimited.Dialect
+    lines: int
+
+
+_Columns = dict[str, Cells | Column]
+
+
 def read_table(
     path: str | Path,
     names: Sequence[str] | None = None,
@@ -49,27 +60,20 @@ def read_table(
     `names` are for a file without a header. `sheet` and `decimal` settle what the file leaves open.
     Columns in `verbatim` stay text exactly as written, with "" for an empty cell.
     """
-    request = _Request(str(path), names or None, _decimal_mark(decimal), verbatim, progress)
+    request = _Request(
+        str(path), names or None, _decimal_mark(decimal), frozenset(map(fold, verbatim)), progress
+    )
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         notes: list[str] = []
         records = sheet_records(data, sheet or None, request.source, notes)
-        return _table(*_split(records, 0, request, notes, typed=True), request, notes, separator=None)
+        return _table(_split(records, None, request, notes), request, notes, separator=None)
     data, notes = to_utf8(data, request.source)
-    data = data.replace(b"\0", b"").removesuffix(b"\x1a")  # Padding and the end mark of old exports.
     if sheet:
         notes.append(f'A text file has no sheets, so the sheet "{sheet}" was ignored.')
-    lines = max(data.count(b"\n"), data.count(b"\r"))
-    limits.check_shape(request.source, lines, 1)
-    dialect = delimited.sniff(data, request.source)
-    found: list[str] = []
-    try:
-        split = _split(delimited.records(data, dialect, request.source), lines, request, found)
-    except delimited.LooseQuotes:
-        lenient, found = replace(dialect, strict=False), []
-        split = _split(delimited.records(data, lenient, request.source), lines, request, found)
+    columns, separator = _split_text(data, request, notes)
     del data
-    return _table(*split, request, notes + found, dialect.separator)
+    return _table(columns, request, notes, separator)
 
 
 def table_from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
@@ -80,7 +84,7 @@ def table_from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
     names = unique_names([tidy_name(str(name)) for name in frame.columns], notes)
     series = {name: frame.iloc[:, place].reset_index(drop=True) for place, name in enumerate(names)}
     others = [name for name in names if not _holds_numbers(series[name])]
-    table = _table(others, [_cells_of(series[name]) for name in others], request, notes, separator=None)
+    table = _table({name: _cells_of(series[name]) for name in others}, request, notes, separator=None)
     tidied = {name: table.frame[name] if name in others else _numbers_of(series[name]) for name in names}
     orders = {
         name: tuple(map(str, column.cat.categories))
@@ -111,29 +115,68 @@ def _decimal_mark(decimal: str | None) -> str | None:
     return _DECIMAL_MARKS[decimal or None]
 
 
-def _split(
-    records: Iterator[Record], lines: int, request: _Request, notes: list[str], typed: bool = False
-) -> tuple[list[str], list[Cells]]:
-    """Each column's name and cells."""
+def _split_text(data: bytes, request: _Request, notes: list[str]) -> tuple[_Columns, str]:
+    """The columns, and the separator between them."""
+    data = data.replace(b"\0", b"").removesuffix(b"\x1a")  # Padding and the end mark of old exports.
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    limits.check_shape(request.source, lines, 1)
+    dialect = delimited.sniff(data, request.source)
+
+    def split(dialect: delimited.Dialect) -> _Columns:
+        found: list[str] = []
+        records = delimited.records(data, dialect, request.source)
+        columns = _split(records, _Text(data, dialect, lines), request, found)
+        notes.extend(found)
+        return columns
+
+    try:
+        return split(dialect), dialect.separator
+    except delimited.LooseQuotes:
+        return split(replace(dialect, strict=False)), dialect.separator
+
+
+def _split(records: Iterator[Record], text: _Text | None, request: _Request, notes: list[str]) -> _Columns:
+    """`text` is the file that the records come from, or None if they come from a sheet."""
+    head, sample = _first_records(records, request.source)
+    header = find_header(sample, request.names, request.source, notes)
+    width = len(header.names) if text else max(len(header.names), *(len(row) for _, row in sample))
+    lines = text.lines if text else 0
+    limits.check_shape(request.source, lines, width)
+    request.progress("Reading rows", 0, lines)
+    verbatim = [place for place, name in enumerate(header.names) if fold(name) in request.verbatim]
+    columns: Sequence[Cells | Column] | None = None
+    if text:
+        columns = read_regular(text.data, text.dialect, header, request.decimal, verbatim)
+    if columns is None:
+        body = Body(header, width, request.source, ragged=not text)
+        rows = body.rows(_watched(chain(head, records), lines, width, request))
+        columns = gather(rows, width, typed=not text)
+        notes += body.notes()
+    return _named(header.names, columns, notes)
+
+
+def _first_records(records: Iterator[Record], source: str) -> tuple[list[Record], list[Record]]:
+    """The records up to a full sample, and that sample: those of them that aren't blank."""
     head: list[Record] = []
     sample: list[Record] = []
     for record in records:
         head.append(record)
         if not is_blank(record[1]):
+            limits.check_shape(source, 1, len(record[1]))
             sample.append(record)
-            limits.check_shape(request.source, 1, len(record[1]))
         if len(sample) == _SAMPLE_ROWS:
             break
-    header = find_header(sample, request.names, request.source, notes)
-    width = max(len(header.names), *(len(row) if typed else 0 for _, row in sample))
-    limits.check_shape(request.source, lines, width)
-    body = Body(header, width, request.source, ragged=typed)
-    columns = gather(body.rows(_watched(chain(head, records), lines, width, request)), width, typed)
-    notes += body.notes()
-    names = header.names + [""] * (width - len(header.names))
+    return head, sample
+
+
+def _named(names: list[str], columns: Sequence[Cells | Column], notes: list[str]) -> _Columns:
     # A separator at the end of each line, or a sheet's margin, makes a column with no name and no value.
-    real = [place for place in range(width) if names[place] or not is_blank(columns[place].spellings())]
-    return unique_names([names[place] for place in real], notes), [columns[place] for place in real]
+    real = [
+        (name, column)
+        for name, column in zip(chain(names, repeat("")), columns, strict=False)
+        if name or isinstance(column, Column) or not is_blank(column.spellings())
+    ]
+    return dict(zip(unique_names([name for name, _ in real], notes), (c for _, c in real), strict=True))
 
 
 def _watched(records: Iterator[Record], lines: int, width: int, request: _Request) -> Iterator[Record]:
@@ -144,17 +187,18 @@ def _watched(records: Iterator[Record], lines: int, width: int, request: _Reques
         yield record
 
 
-def _table(
-    names: list[str], cells: list[Cells], request: _Request, notes: list[str], separator: str | None
-) -> Table:
-    verbatim = set(map(fold, request.verbatim))
+def _table(cells: _Columns, request: _Request, notes: list[str], separator: str | None) -> Table:
+    names = list(cells)
     columns: dict[str, Column] = {}
     undecided: dict[str, tuple[Undecided, Cells]] = {}
     for done, name in enumerate(names):
         request.progress("Reading columns", done, len(names))
-        own = cells.pop(0)  # Popped, so that its memory is freed as the frame grows.
-        column = read_verbatim(own) if fold(name) in verbatim else read_column(name, own, request.decimal)
-        if isinstance(column, Undecided):
+        own = cells.pop(name)  # Popped, so that its memory is freed as the frame grows.
+        if isinstance(own, Column):
+            columns[name] = own
+        elif fold(name) in request.verbatim:
+            columns[name] = read_verbatim(own)
+        elif isinstance(column := read_column(name, own, request.decimal), Undecided):
             undecided[name] = column, own
         else:
             columns[name] = column
