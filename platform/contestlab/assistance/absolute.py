@@ -1,0 +1,61 @@
+"""Build a claim on the case's own values, and see the evidence on both sides."""
+
+from collections.abc import Mapping
+
+from contestlab.assistance.base import Materials, Prepared
+from contestlab.assistance.claims import ClaimHelp
+from contestlab.tables import Condition, Dataset
+from contestlab.tables.conditions import OPS
+from contestlab.tables.feature import Floats
+
+
+class AbsoluteClaim(ClaimHelp):
+    reading_rule = "Follows the verdict on the suggested strongest challenge."
+
+    def prepare(self, materials: Materials, row: int, shown: bool) -> Prepared:
+        engine = materials.engine
+        suggested = engine.strongest(row, not shown)
+        return {
+            "choices": choices(materials.dataset, engine.point(row), suggested),
+            "suggested": suggested,
+            "reading": engine.challenge(row, not shown, suggested).verdict,
+        }
+
+    def respond(
+        self, materials: Materials, row: int, shown: bool, prepared: Prepared, form: Mapping[str, str]
+    ) -> Prepared:
+        suggested = form.get("try") == "suggested"
+        picked = picks(prepared, form, suggested=suggested)
+        claim = [
+            condition for place, pick in picked.items() for condition in prepared["choices"][int(place)][pick]
+        ]
+        result = materials.engine.challenge(row, not shown, claim)
+        return self.reply(materials, row, shown, result) | {"picked": picked, "suggested": suggested}
+
+
+def choices(dataset: Dataset, point: Floats, suggested: list[Condition]) -> list[list[list[Condition]]]:
+    """For each feature, what can be claimed of it. The suggestion's own range is always on offer."""
+    offered = []
+    for feature, number in zip(dataset.features, point, strict=True):
+        inner = feature.numbers[0] < number < feature.numbers[-1]
+        options = [[Condition(feature.name, op, feature.value(number))] for op in OPS]
+        options = options if feature.ordered and inner else options[-1:]
+        if (own := [c for c in suggested if c.feature == feature.name]) and own not in options:
+            # At the end of a feature's range, "at most" and "exactly" are one claim.
+            options = [own] if not inner and own[0].value == feature.value(number) else [*options, own]
+        offered.append(options)
+    return offered
+
+
+def picks(prepared: Prepared, form: Mapping[str, str], *, suggested: bool) -> dict[str, int]:
+    """The option chosen for each feature, by the feature's place. Anything else in the form is ignored."""
+    return {
+        str(place): pick
+        for place, options in enumerate(prepared["choices"])
+        for pick, option in enumerate(options)
+        if (
+            option == [c for c in prepared["suggested"] if c[0] == option[0][0]]
+            if suggested
+            else form.get(f"claim-{place}") == str(pick)
+        )
+    }

@@ -1,0 +1,41 @@
+"""Find an assistance type by name."""
+
+import sys
+from pathlib import Path
+
+from contestlab.assistance.absolute import AbsoluteClaim
+from contestlab.assistance.base import Assistance
+from contestlab.assistance.counterfactual import SmallestChange
+from contestlab.assistance.neighbours import Neighbours
+from contestlab.assistance.none import NoHelp
+from contestlab.assistance.relative import RelativeClaim
+from contestlab.assistance.rule import Rule
+from contestlab.errors import UserError, suggest
+from contestlab.plugins import load_object
+
+BUILT_IN: dict[str, type[Assistance]] = {
+    "absolute": AbsoluteClaim,
+    "relative": RelativeClaim,
+    "counterfactual": SmallestChange,
+    "neighbours": Neighbours,
+    "none": NoHelp,
+    "rule": Rule,
+}
+
+
+def find(name: str, folder: Path) -> type[Assistance]:
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    if ":" not in name:
+        raise UserError(f'"{name}" is no assistance type. {suggest(name, BUILT_IN)}')
+    found = load_object(name, folder)
+    if not (isinstance(found, type) and issubclass(found, Assistance)):
+        raise UserError(f"{name} must be a subclass of contestlab.assistance.Assistance.")
+    if not template_file(found).is_file():
+        raise UserError(f"{name} has no template. Create {template_file(found)}.")
+    return found
+
+
+def template_file(kind: type[Assistance]) -> Path:
+    """A plug-in's template lies beside its module."""
+    return Path(str(sys.modules[kind.__module__].__file__)).with_suffix(".html")

@@ -1,0 +1,46 @@
+"""Render assistance as HTML, with or without a web server."""
+
+import re
+from collections.abc import Mapping
+from html import unescape
+from typing import Any, Literal
+
+from jinja2 import ChoiceLoader, DictLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from contestlab.wording import Words
+from contestlab.wording.words import capitalised
+
+Part = Literal["title", "intro", "help"]
+
+
+class Renderer:
+    """For one language. `plugins` maps a plug-in's name to its template's source."""
+
+    def __init__(self, words: Words, plugins: Mapping[str, str]) -> None:
+        own = DictLoader({f"{name}.html": source for name, source in plugins.items()})
+        self._environment = Environment(
+            loader=ChoiceLoader([own, PackageLoader("contestlab.assistance")]),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        language = words.language
+        self._environment.globals.update(words=words, _=language.gettext, ngettext=language.ngettext)
+        self._environment.filters.update(number=language.number, capitalised=capitalised)
+
+    def render(self, assistance: str, part: Part, **context: Any) -> Markup:
+        template = self._environment.get_template(f"{assistance}.html")
+        return Markup(template.render(part=part, **context).strip())
+
+    @property
+    def parts(self) -> Any:
+        """The macros that all types share, for other pages to use."""
+        return self._environment.get_template("parts.html").module
+
+
+def as_text(html: str) -> str:
+    """What a person reads in a rendered fragment."""
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())

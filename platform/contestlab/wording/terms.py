@@ -1,0 +1,63 @@
+"""What a researcher says about how features and outcomes are named."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from contestlab.settings import Settings
+from contestlab.tables.feature import Kind
+
+
+def _text(given: Any) -> Any:
+    by_language = isinstance(given, dict) and given and all(isinstance(text, str) for text in given.values())
+    if not isinstance(given, str) and not by_language:
+        raise ValueError('give a text in quotes, or one per language, such as { en = "Age", fr = "Âge" }.')
+    return given
+
+
+def _spelled(given: Any) -> Any:
+    return str(given) if isinstance(given, bool | int | float) else given
+
+
+Text = Annotated[str | dict[str, str], BeforeValidator(_text)]
+Spelled = Annotated[str, BeforeValidator(_spelled, json_schema_input_type=str | float | bool)]
+"""A value of a column, which TOML may hold as a number or a boolean."""
+
+NUMBER_PHRASES = ("at_least", "at_most", "exactly", "between", "zero")
+
+
+class FeatureTerms(Settings):
+    kind: Kind | None = None
+    """How the values compare. Left out, it is inferred from the data."""
+    levels: tuple[Spelled, ...] = ()
+    """The values of an ordinal feature, from lowest to highest."""
+    label: Text = ""
+    """The name that people see. Left out, it is made from the column's name."""
+    description: Text = ""
+    """What the feature means, in one plain sentence."""
+    unit: Text = ""
+    """Follows a number, as "singular|plural"."""
+    value_names: dict[str, Text] = Field(default_factory=dict)
+    """What people see for each value of a categorical or ordinal feature."""
+    phrases: dict[str, Text] = Field(default_factory=dict)
+    """Words that follow "people" in evidence: one per value, or for a number `at_least`, `at_most`,
+    `exactly` and `zero` with {value}, and `between` with {low} and {high}."""
+    better: Literal["higher", "lower"] | None = None
+    """The direction that helps towards the favourable outcome. Left out, it is taken from the data."""
+    fixed: bool = False
+    """Counterfactuals never change it."""
+    protected: bool = False
+    """The desk flags a rule or justification that rests on it."""
+
+
+class OutcomeTerms(Settings):
+    subject: Text = Field(default_factory=lambda: {"en": "person|people", "fr": "personne|personnes"})
+    """What a row is, as "singular|plural". Left out, a person."""
+    favourable_decision: Text = ""
+    """The favourable decision as people see it. Left out, the target's value."""
+    unfavourable_decision: Text = ""
+    """The unfavourable decision as people see it."""
+    favourable_outcome: Text = ""
+    """Ends "Of 100 people, 60 …" for the favourable outcome, as "singular|plural"."""
+    unfavourable_outcome: Text = ""
+    """The same for the unfavourable outcome."""
