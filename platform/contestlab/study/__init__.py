@@ -1,0 +1,1 @@
+"""A study's config, items, assignment, participant's path and validity checks."""

@@ -1,0 +1,87 @@
+"""What a running study shows, per language, made once from its bank and then remembered."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from contestlab.assistance import Prepared
+from contestlab.assistance.rendering import Part, Renderer, as_text
+from contestlab.study import model
+from contestlab.study.bank import Bank, Item, plain
+from contestlab.study.folder import load_assistance
+from contestlab.study.path import Step, build_path
+
+# A claim's controls belong to the page's one form, so that trying a claim keeps a half-made answer.
+_CONTROLS = {"form": "step", "action": "?claim#result"}
+
+
+class Presenter:
+    def __init__(self, bank: Bank, folder: Path) -> None:
+        self.bank, self.config, self._folder = bank, bank.config, folder
+        self.words = {code: model.words(bank.config, bank.dataset, code) for code in bank.config.languages}
+        self._renderers = {code: Renderer(words, bank.templates) for code, words in self.words.items()}
+        self._cases = {case.name: case for case in (*bank.pool, *bank.practice)}
+        self.path = lru_cache(4096)(partial(build_path, bank))
+        self.text, self.about, self.reason = cache(self._text), cache(self._about), cache(self._reason)
+        self._untouched = lru_cache(4096)(self._help_and_text)
+
+    def help(self, condition: str, item: Item, code: str, reply: Prepared | None = None) -> Markup:
+        if reply is None:
+            return self._untouched(condition, item.case.name, item.flipped, code)[0]
+        return self._help(condition, item, code, reply)
+
+    def takes_claims(self, step: Step) -> bool:
+        return bool(
+            step.condition in self.bank.interactive
+            and step.item
+            and self.bank.help(step.condition, step.item)
+        )
+
+    def respond(self, condition: str, item: Item, form: Mapping[str, str]) -> Prepared:
+        helper = load_assistance(condition, self.config.conditions[condition], self._folder)
+        bank = self.bank
+        reply: Prepared = plain(
+            helper.respond(bank.materials, item.case.row, item.shown, bank.help(condition, item), form)
+        )
+        return reply
+
+    def shown(self, condition: str | None, item: Item, code: str) -> dict[str, Any]:
+        """A record of a page, in the words that the participant read. It doesn't hold the key."""
+        words = self.words[code]
+        return {
+            "case": {words.label(name): words.value(name, value) for name, value in item.case.values.items()},
+            "decision": words.decision(item.shown),
+            "assistance": condition and self._untouched(condition, item.case.name, item.flipped, code)[1],
+        }
+
+    def consent_version(self, code: str) -> str:
+        return f"{code}-{sha256(self.bank.texts['consent'][code].encode()).hexdigest()[:12]}"
+
+    def _text(self, name: str, code: str) -> Markup:
+        markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+        return Markup(markdown.render(self.bank.texts[name][code]))
+
+    def _about(self, condition: str, part: Part, code: str) -> Markup:
+        return self._renderers[code].render(self.config.conditions[condition].assistance, part)
+
+    def _reason(self, name: str, code: str) -> str | None:
+        """For practice feedback: the strongest evidence for the model's decision, if it is strong."""
+        case, engine = self._cases[name], self.bank.materials.engine
+        found = engine.challenge(case.row, case.decision, engine.strongest(case.row, case.decision)).claim
+        sentence = self.words[code].evidence(found.conditions, found.cover, found.count, case.decision)
+        return sentence if found.strong(engine.thresholds) else None
+
+    def _help_and_text(self, condition: str, case: str, flipped: bool, code: str) -> tuple[Markup, str]:
+        html = self._help(condition, Item(self._cases[case], flipped), code, None)
+        return html, as_text(html)
+
+    def _help(self, condition: str, item: Item, code: str, reply: Prepared | None) -> Markup:
+        """A template gets the shown decision, and never the item, so it can't reveal the flip."""
+        context = {"case": item.case.values, "shown": item.shown, "help": self.bank.help(condition, item)}
+        assistance = self.config.conditions[condition].assistance
+        return self._renderers[code].render(assistance, "help", reply=reply, **context, **_CONTROLS)

@@ -1,0 +1,171 @@
+"""The tables of study.toml. A field's docstring is its entry in the JSON Schema and the reference."""
+
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qs, urlsplit
+
+from pydantic import ConfigDict, Field, model_validator
+
+from contestlab.blackbox.models import TRAINING_ROWS, Learner
+from contestlab.settings import Settings
+from contestlab.wording.terms import Spelled
+
+Exit = Literal["complete", "no_consent", "failed_comprehension", "screened_out", "full", "closed", "erased"]
+
+
+class Data(Settings):
+    file: str
+    """The training table (CSV, TSV or xlsx), relative to the study folder."""
+    target: str
+    """The column that holds the outcome. It has two values."""
+    favourable: Spelled
+    """The target's value that a person would want."""
+    decisions: str | None = None
+    """A column of recorded decisions, coded like the target."""
+    audit: tuple[str, ...] = ()
+    """Columns for the desk's bias audit. They are never model inputs, and participants never see them."""
+    missing: Literal["drop", "fill", "refuse"] = "drop"
+    """What happens to a row with a missing value. Dropped and filled rows are reported."""
+    names: tuple[str, ...] = ()
+    """Column names, for a file without a header."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where the file leaves it ambiguous."""
+
+
+class ModelChoice(Settings):
+    kind: Literal[Learner, "function", "recorded"] = "knn"
+    """A model to train, your own `function`, or the `recorded` decisions in `data.decisions`."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Passed to the scikit-learn model, such as `{ n_neighbors = 25 }`."""
+    function: str | None = None
+    """`module:function`. It takes a DataFrame of cases and returns a value of the target for each."""
+    training_rows: int = Field(TRAINING_ROWS, ge=10)
+    """A larger table is sampled down to this for training. Evidence always uses every row."""
+    query_budget: int | None = Field(None, ge=1)
+    """Model queries for one counterfactual or rule. Left out, it follows from the model's cost."""
+
+
+class EvidenceChoice(Settings):
+    reference: Literal["outcomes", "decisions"] = "outcomes"
+    """What evidence counts: the true outcomes, or the past decisions in `data.decisions`."""
+    p_value: float = Field(0.2, gt=0, le=1)
+    """A search gives up when its best step has this p-value or more."""
+    strong_cover: int = Field(20, ge=1)
+    """The fewest rows that strong evidence covers."""
+    search_cover: int = Field(1, ge=1)
+    """The fewest rows that a step of the search may leave."""
+
+
+class Design(Settings):
+    assignment: Literal["within", "between"] = "within"
+    """Each person meets every condition, or just one."""
+    tasks: int = Field(10, ge=1, le=500)
+    """Scored tasks per person."""
+    flipped_share: float = Field(0.5, gt=0, lt=1)
+    """The share of a person's tasks whose decision is flipped."""
+    flip_balance: Literal["condition", "participant"] = "condition"
+    """Whether that share holds exactly within each condition, or only over a person's tasks."""
+    order: Literal["random", "williams"] = "random"
+    """Tasks in random order, or grouped by condition in the order of a Williams Latin square."""
+    participants: int | None = Field(None, ge=1)
+    """The target number of people. The study is full at that many finished or active ones."""
+    idle_minutes: float = Field(30, gt=0, le=100_000)
+    """After this long without an answer, a person's slot goes to the next arrival."""
+    answer_before: bool = False
+    """Ask for an answer before the assistance, as well as after it."""
+    practice: int = Field(2, ge=0, le=20)
+    """Practice tasks with feedback."""
+    show_score: bool = True
+    """Tell people at the end how many answers were right."""
+
+
+class Cases(Settings):
+    pool: int = Field(60, ge=1, le=5000)
+    """How many cases rotate across people. Half get each decision from the model."""
+    selection: Literal["uniform", "screened", "listed"] = "uniform"
+    """Draw at random, draw among the cases that a second learner agrees on, or take `rows`."""
+    screen_threshold: float = Field(0.6, ge=0.5, lt=1)
+    """When screening, the probability that both learners must give the decision."""
+    rows: tuple[int, ...] = ()
+    """For `listed`: row numbers, counted from 1 below the header. They are the whole pool."""
+
+
+class StudyCondition(Settings):
+    """Any further key is a setting of the assistance type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    assistance: str
+    """`absolute`, `relative`, `counterfactual`, `neighbours`, `rule`, `none`, or a plug-in's `module:Class`."""
+
+
+class Recruiting(Settings):
+    source: Literal["link", "prolific", "sona"] = "link"
+    """Where people come from."""
+    require_id: bool = True
+    """With Prolific or SONA, turn away a link that carries no id."""
+    codes: dict[Exit, Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")]] = Field(default_factory=dict)
+    """A code for each exit: `complete`, `no_consent`, `failed_comprehension`, `screened_out`, `full`,
+    `closed`, `erased`. With Prolific, those left out are generated."""
+    sona_url: str | None = None
+    """SONA's whole completion URL, either the client-side or the server-side one."""
+    bonus_per_correct: float = Field(0, ge=0)
+    """The bonus for each right answer, in major units such as pounds."""
+
+    @model_validator(mode="after")
+    def _sona_is_complete(self) -> Self:
+        address = urlsplit(self.sona_url or "")
+        usable = address.scheme in ("https", "http") and "credit_token" in parse_qs(address.query)
+        if self.source == "sona" and not usable:
+            raise ValueError("SONA needs sona_url. Paste the whole completion URL, with its credit_token.")
+        return self
+
+
+class Quality(Settings):
+    signals: bool = False
+    """Count pasting and leaving the page, say so before consent, and flag people for review."""
+    fast_seconds: float = Field(3, gt=0)
+    """With signals on, flag a person whose median task is faster than this."""
+
+
+class Limits(Settings):
+    comment_length: int = Field(2000, ge=1, le=10_000)
+    """Characters in a comment or a text answer."""
+    claims_per_task: int = Field(100, ge=1)
+    """Claims that a person may try on one page."""
+    enrolments_per_address: int = Field(1200, ge=1)
+    """New participants from one address in ten minutes, per server process."""
+
+
+class Contrast(Settings):
+    name: str
+    """What the report calls it."""
+    conditions: tuple[str, ...] = Field(min_length=1)
+    """The conditions on one side."""
+    against: tuple[str, ...] = Field(min_length=1)
+    """The conditions on the other side."""
+
+
+class Exclusions(Settings):
+    incomplete: bool = False
+    """Leave out people who didn't finish."""
+    failed_attention_checks: int | None = Field(None, ge=1)
+    """Leave out people who failed this many attention checks or more."""
+    median_seconds_below: float | None = Field(None, gt=0)
+    """Leave out people whose median task is faster than this."""
+
+
+class Plan(Settings):
+    primary_outcome: Literal["accuracy", "confidence"] = "accuracy"
+    """The outcome of the primary test."""
+    reference: str | None = None
+    """The condition that the others are compared with."""
+    alpha: float = Field(0.05, gt=0, lt=0.5)
+    """The significance level."""
+    equivalence_margin: float = Field(0.1, gt=0, lt=1)
+    """A difference in accuracy smaller than this counts as no effect."""
+    contrasts: tuple[Contrast, ...] = ()
+    """Planned comparisons between groups of conditions."""
+    exclude: Exclusions = Exclusions()
+    """Exclusion rules, applied by the analysis."""
