@@ -1,0 +1,71 @@
+"""What a scripted participant puts in each form."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from random import Random
+from statistics import NormalDist
+
+from contestlab.study.path import Step
+from contestlab.study.questions import Question
+
+_LOGITS_PER_PROBIT = 1.7
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    accuracy: Mapping[str, float] = field(default_factory=dict)
+    """The mean accuracy of each named condition, over people and cases."""
+    default_accuracy: float = 0.6
+    """That of the other conditions, and of answers without assistance."""
+    person_spread: float = 0.5
+    """The standard deviation between people, in log odds."""
+    case_spread: float = 0.5
+    dropout: float = 0.0
+    """The share of people who stop at a random task."""
+    seed: int = 0
+
+
+class Script:
+    """One person. Their answers depend only on the seed, their number and their tasks."""
+
+    def __init__(self, behaviour: Behaviour, number: int, tasks: int) -> None:
+        self._behaviour, self._random = behaviour, Random(f"{behaviour.seed}/person/{number}")
+        self._skill = self._random.gauss(0, behaviour.person_spread)
+        self._leaves_at = (
+            self._random.randint(1, tasks) if self._random.random() < behaviour.dropout else None
+        )
+
+    def leaves(self, step: Step) -> bool:
+        return step.kind == "task" and step.number == self._leaves_at
+
+    def milliseconds(self) -> int:
+        return round(20_000 * self._random.lognormvariate(0, 0.4))
+
+    def form(self, step: Step) -> dict[str, str]:
+        form = {f"q-{question.name}": self._reply(question) for question in step.questions}
+        if step.item is None:
+            return form
+        behaviour, random = self._behaviour, self._random
+        accuracy = behaviour.accuracy.get(step.condition or "", behaviour.default_accuracy)
+        ease = Random(f"{behaviour.seed}/case/{step.item.case.name}").gauss(0, behaviour.case_spread)
+        # On the probit scale, this widening makes the mean over people and cases exactly `accuracy`.
+        spread = math.hypot(_LOGITS_PER_PROBIT, behaviour.person_spread, behaviour.case_spread)
+        mean = spread * NormalDist().inv_cdf(min(max(accuracy, 1e-12), 1 - 1e-12))
+        right = random.gauss(mean + self._skill + ease, _LOGITS_PER_PROBIT) > 0
+        return {
+            "justified": "yes" if right != step.item.flipped else "no",
+            "confidence": str(min(5, max(1, round(random.gauss(3.1 + 0.4 * right, 1))))),
+            "comment": "A simulated comment." if random.random() < 0.02 else "",
+        }
+
+    def claim(self) -> dict[str, str]:
+        """Fields that press the suggestion of an absolute claim, and the first comparison of a relative one."""
+        return {"try": "suggested", "on-0-0": "on"}
+
+    def _reply(self, question: Question) -> str:
+        if question.passing:
+            return str(question.passing[0])
+        if question.type == "number":
+            return str(next(limit for limit in (question.minimum, question.maximum, 1) if limit is not None))
+        return "-" if question.type == "text" else str(self._random.randint(1, len(question.options) or 5))

@@ -1,0 +1,134 @@
+"""The tables. Times are milliseconds since 1970 in UTC; JSON is stored as text."""
+
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry
+
+
+class Base(DeclarativeBase):
+    registry = registry(type_annotation_map={str: Text})
+
+
+db = SQLAlchemy(model_class=Base)
+
+
+class Study(Base):
+    """One row."""
+
+    __tablename__ = "study"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    state: Mapped[str]
+    fingerprint: Mapped[str | None]
+    launched_at: Mapped[int | None] = mapped_column(BigInteger)
+    signing_key: Mapped[str]
+    console_secret: Mapped[str]
+
+
+class StoredBank(Base):
+    """At most one row: the bank of the latest draft, which a launch makes final."""
+
+    __tablename__ = "banks"
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    document: Mapped[str]
+    dataset: Mapped[bytes]
+
+
+class Participant(Base):
+    __tablename__ = "participants"
+    __table_args__ = (
+        UniqueConstraint("simulated", "slot", "holder", name="one_holder_per_slot"),
+        Index("idle_holders", "simulated", "holder", "busy_until"),
+    )
+    id: Mapped[int] = mapped_column(primary_key=True)
+    token: Mapped[str | None] = mapped_column(unique=True)
+    simulated: Mapped[bool]
+    slot: Mapped[int]
+    holder: Mapped[bool | None]
+    """True for the latest person given the slot, NULL for earlier ones, who can still finish."""
+    busy_until: Mapped[int] = mapped_column(BigInteger)
+    """Until when this person counts towards the balance."""
+    status: Mapped[str]
+    step: Mapped[int]
+    step_since: Mapped[int | None] = mapped_column(BigInteger)
+    tasks_done: Mapped[int]
+    claims: Mapped[int]
+    """Tried on the current step."""
+    draft: Mapped[str | None]
+    """What the current step must show again: a half-made answer, and the reply to the last claim."""
+    language: Mapped[str | None]
+    consent_version: Mapped[str | None]
+    consented_at: Mapped[int | None] = mapped_column(BigInteger)
+    exclusion_reason: Mapped[str | None]
+
+
+class Recruit(Base):
+    """Recruiters' ids, kept apart from answers."""
+
+    __tablename__ = "recruits"
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id"), primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    """A keyed hash of the id. It outlasts erasure, so that nobody takes part twice."""
+    recruiter_id: Mapped[str | None]
+    study_id: Mapped[str | None]
+    session_id: Mapped[str | None]
+    credited: Mapped[bool]
+
+
+class Answer(Base):
+    __tablename__ = "answers"
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id"), primary_key=True)
+    step: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    position: Mapped[int]
+    condition: Mapped[str | None]
+    item: Mapped[str]
+    flipped: Mapped[bool]
+    shown_favourable: Mapped[bool]
+    justified: Mapped[bool]
+    confidence: Mapped[int]
+    claims: Mapped[int]
+    shown_at: Mapped[int] = mapped_column(BigInteger)
+    answered_at: Mapped[int] = mapped_column(BigInteger, index=True)
+    pastes: Mapped[int | None]
+    departures: Mapped[int | None]
+    comment: Mapped[str]
+    shown: Mapped[str]
+
+
+class Response(Base):
+    """An answer to a questionnaire item or a check."""
+
+    __tablename__ = "responses"
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id"), primary_key=True)
+    step: Mapped[int] = mapped_column(primary_key=True)
+    question: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    value: Mapped[str]
+    passed: Mapped[bool | None]
+    answered_at: Mapped[int] = mapped_column(BigInteger)
+
+
+class Event(Base):
+    """A claim that was tried, with the reply."""
+
+    __tablename__ = "events"
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id"), primary_key=True)
+    step: Mapped[int] = mapped_column(primary_key=True)
+    attempt: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    position: Mapped[int]
+    condition: Mapped[str]
+    item: Mapped[str]
+    at: Mapped[int] = mapped_column(BigInteger)
+    reply: Mapped[str]
+    shown: Mapped[str]
+
+
+class AuditEntry(Base):
+    """What the researcher did."""
+
+    __tablename__ = "audit"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[int] = mapped_column(BigInteger)
+    action: Mapped[str]
+    detail: Mapped[str]
