@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -88,3 +89,5 @@ def main() -> None:
 
     New here? Run `contestlab demo`.
     """
+    if isinstance(sys.stdout, TextIOWrapper):  # A terminal that lacks a character must not end a command.
+        sys.stdout.reconfigure(errors="replace")

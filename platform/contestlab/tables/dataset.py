@@ -106,5 +106,8 @@ class Dataset:
                 arrays["favourable"],
                 arrays["row_numbers"],
                 arrays.get("decisions"),
-                {name: (tuple(groups), arrays[f"audit{i}"]) for i, (name, groups) in enumerate(header["audit"])},
+                {
+                    name: (tuple(groups), arrays[f"audit{i}"])
+                    for i, (name, groups) in enumerate(header["audit"])
+                },
             )

@@ -1,0 +1,34 @@
+"""Commands that back up and restore a study's database."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from contestlab.cli.options import existing_file, folder_argument, new_file
+from contestlab.cli.output import show_progress
+from contestlab.store import backup as backups
+from contestlab.store.database import Database, database_url, now
+from contestlab.store.opening import open_database
+
+
+@click.command()
+@folder_argument
+@click.option("--out", type=new_file, help="The file to write. By default, a new one in FOLDER/backups.")
+def backup(folder: Path, out: Path | None) -> None:
+    """Copy the study's database to one file. It is safe while the study runs."""
+    out = out or folder / "backups" / f"backup-{now()}.db"
+    with open_database(folder) as database, show_progress("Backing up"):
+        backups.back_up(database, out)
+    click.echo(f"Wrote {out}. It holds answers, recruiters' ids and the console's secret: keep it private.")
+
+
+@click.command()
+@click.argument("file", type=existing_file)
+@folder_argument
+def restore(file: Path, folder: Path) -> None:
+    """Restore the backup FILE into FOLDER, or into the empty database at CONTESTLAB_DATABASE_URL."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with closing(Database.at(database_url(folder))) as database, show_progress("Restoring"):
+        backups.restore(file, database)
+    click.echo(f"Restored. Serve it with: contestlab serve {folder}")

@@ -1,0 +1,120 @@
+"""Commands for designing a study."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import click
+
+from contestlab.cli.options import comma_list, existing_file, folder_argument, new_file, reading_options
+from contestlab.cli.output import json_option, print_json, print_notes, print_table, show_progress
+from contestlab.errors import UserError
+
+
+@click.command()
+@folder_argument
+@click.option("--preset", help="paper (the default), compas or german-credit.")
+@click.option("--data", type=existing_file, help="Your own table: CSV, TSV or xlsx.")
+@click.option("--target", help="Its column that holds the outcome.")
+@click.option("--favourable", help="The outcome that a person would want.")
+@click.option("--features", callback=comma_list, help="The columns to use. By default, all that look usable.")
+@click.option("--decisions", help="A column of recorded decisions, to study in place of a model.")
+@reading_options
+def init(
+    folder: Path,
+    preset: str | None,
+    data: Path | None,
+    target: str | None,
+    favourable: str | None,
+    **options: Any,
+) -> None:
+    """Create a commented study in FOLDER, from a preset or from your own table."""
+    from contestlab.study import scaffold
+
+    if data is None and not (target or favourable or any(options.values())):
+        scaffold.from_preset(folder, preset or "paper")
+    elif preset or data is None or target is None or favourable is None:
+        raise UserError(
+            "Give either --preset, or all of --data FILE, --target COLUMN and --favourable VALUE."
+        )
+    else:
+        with show_progress("Reading the table"):
+            inferred = scaffold.from_table(
+                folder, data, target, favourable, **options | {"features": options["features"] or ()}
+            )
+        rows = [
+            (g.name, g.kind if g.name in inferred.used else "left out", g.summary) for g in inferred.guesses
+        ]
+        print_table(("Column", "Read as", "Values"), rows)
+        print_notes(inferred.notes)
+        for guess in inferred.guesses:
+            if guess.warning:
+                click.echo(f"Warning: {guess.name} {guess.warning}", err=True)
+        click.echo(f"\n{inferred.rows:,} rows and {len(inferred.used)} features are in use.")
+    click.echo(f"Created {folder}. Edit study.toml and texts/ there, then run: contestlab check {folder}")
+
+
+@click.command()
+@folder_argument
+@click.option("--strict", is_flag=True, help="Exit with status 1 if there is a warning.")
+@json_option
+def check(folder: Path, strict: bool, as_json: bool) -> None:
+    """Validate the study in FOLDER, and report threats to its validity."""
+    from contestlab.store.lifecycle import current_bank, later_edits
+    from contestlab.store.opening import open_database
+    from contestlab.study.checks import run_checks
+
+    with open_database(folder) as database, show_progress("Checking") as progress:
+        bank = current_bank(database, folder, progress)
+        notes = [*bank.notes, *filter(None, [later_edits(database, folder)])]
+        findings = run_checks(bank, folder, progress)
+    warnings = sum(finding.level == "warning" for finding in findings)
+    if as_json:
+        print_json(
+            {"findings": [finding._asdict() for finding in findings], "notes": notes, "warnings": warnings}
+        )
+    else:
+        print_notes(notes)
+        for finding in findings:
+            label = click.style(
+                f"{finding.level.upper():8}", fg="yellow" if finding.level == "warning" else "green"
+            )
+            click.echo(
+                label + textwrap.fill(f"{finding.check}: {finding.message}", 100, subsequent_indent=" " * 8)
+            )
+        click.echo(f"\nThe config is valid, with {warnings or 'no'} warning{'' if warnings == 1 else 's'}.")
+    if strict and warnings:
+        raise SystemExit(1)
+
+
+@click.command()
+@folder_argument
+@click.option(
+    "--out", type=new_file, help="The Markdown file to write. By default, FOLDER/preregistration.md."
+)
+def preregister(folder: Path, out: Path | None) -> None:
+    """Write a preregistration draft from the design and analysis plan in FOLDER."""
+    from contestlab.store.lifecycle import header, load_bank
+    from contestlab.store.opening import open_database
+    from contestlab.study.folder import fingerprint, load_config
+    from contestlab.study.preregistration import preregistration
+
+    if (out := out or folder / "preregistration.md").exists():
+        raise UserError(
+            f"{out} exists, and may hold your edits. Remove it, or choose another file with --out."
+        )
+    with open_database(folder) as database:
+        bank = None if header(database).state == "draft" else load_bank(database)
+    config = bank.config if bank else load_config(folder)
+    out.write_text(
+        preregistration(config, bank.fingerprint if bank else fingerprint(folder, config)), encoding="utf-8"
+    )
+    click.echo(f'Wrote {out}. Fill in the parts marked "TO WRITE".')
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of study.toml."""
+    from contestlab.study.config import json_schema
+
+    print_json(json_schema())

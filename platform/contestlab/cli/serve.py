@@ -1,0 +1,117 @@
+"""Commands that run a server."""
+
+import multiprocessing
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from contestlab.cli.options import F, folder_argument
+from contestlab.cli.output import print_notes, show_progress
+from contestlab.store import lifecycle
+from contestlab.store.opening import open_database
+from contestlab.web import create_app, server
+
+_PROXY = "Trust one reverse proxy's X-Forwarded-For and -Proto, and mark cookies secure."
+_DEMO_PEOPLE = 30
+
+
+def _host_option(command: F) -> F:
+    return click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")(
+        command
+    )
+
+
+def _port_option(default: int) -> click.Option:
+    return click.Option(["--port"], type=click.IntRange(1, 65535), default=default, show_default=True)
+
+
+@click.command(params=[_port_option(8000)])
+@folder_argument
+@_host_option
+@click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Server processes.")
+@click.option("--behind-proxy", is_flag=True, help=_PROXY)
+def serve(folder: Path, host: str, port: int, workers: int, behind_proxy: bool) -> None:
+    """Serve the study in FOLDER and its console. CONTESTLAB_DATABASE_URL selects PostgreSQL."""
+    address = server.check_address(host, port)
+    with open_database(folder) as database:
+        study = lifecycle.header(database)
+        print_notes(filter(None, [lifecycle.later_edits(database, folder)]))
+    click.echo(
+        f"Participants: {address}  (the study is {'a draft' if study.state == 'draft' else study.state})"
+    )
+    _announce("Console", f"{address}console/", study, folder)
+    server.run(partial(create_app, folder, behind_proxy=behind_proxy), host, port, workers)
+
+
+@click.command(params=[_port_option(8000)])
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default="demo-study")
+@_host_option
+def demo(folder: Path, host: str, port: int) -> None:
+    """Create, launch and serve the paper's COMPAS study in FOLDER (demo-study). Run again, it carries on."""
+    from contestlab.simulation import Behaviour, simulate
+    from contestlab.store.monitoring import headcount
+    from contestlab.study.scaffold import from_preset
+
+    address = server.check_address(host, port)
+    if not (folder / "study.toml").exists():
+        from_preset(folder, "paper")
+    with open_database(folder) as database, show_progress("Preparing the demo") as progress:
+        if lifecycle.header(database).state == "draft":
+            lifecycle.launch(database, folder, progress)
+            if not headcount(database, simulated=True):
+                simulate(database, folder, _DEMO_PEOPLE, Behaviour(dropout=0.15), progress=progress)
+        study = lifecycle.header(database)
+    click.echo(f"Take part:    {address}")
+    click.echo(
+        f"Console:      {address}console/  (it starts with {_DEMO_PEOPLE} simulated people, marked as such)"
+    )
+    click.echo(f"Secret:       {study.console_secret}")
+    click.echo(
+        f"Your results: contestlab export {folder} --out export && contestlab analyze export\nStop with Ctrl+C."
+    )
+    multiprocessing.set_start_method("spawn", force=True)  # A forked worker would carry scikit-learn along.
+    server.run(partial(create_app, folder), host, port)
+
+
+@click.command(params=[_port_option(8001)])
+@folder_argument
+@_host_option
+@click.option("--behind-proxy", is_flag=True, help=_PROXY)
+def desk(folder: Path, host: str, port: int, behind_proxy: bool) -> None:
+    """Serve the challenge desk for the data and model in FOLDER. Keep it from a study's participants."""
+    from contestlab.study.dossier import Desk
+    from contestlab.web.desk import create_desk
+
+    address = server.check_address(host, port)
+    with open_database(folder) as database, show_progress("Training the model"):
+        study, notes = (
+            lifecycle.header(database),
+            Desk(folder).notes,
+        )  # A mistake shows here, not in a worker.
+    print_notes(notes)
+    _announce("Desk", address, study, folder)
+    multiprocessing.set_start_method(
+        "spawn", force=True
+    )  # OpenMP can hang in a process forked after its use.
+    server.run(partial(create_desk, folder, behind_proxy=behind_proxy), host, port)
+
+
+@click.command()
+@folder_argument
+@click.option("--rotate", is_flag=True, help="Make a new secret, which logs everyone out.")
+def secret(folder: Path, rotate: bool) -> None:
+    """Print the secret that opens the console and the desk of the study in FOLDER."""
+    with open_database(folder) as database:
+        if rotate:
+            lifecycle.rotate_secret(database)
+        click.echo(lifecycle.header(database).console_secret)
+
+
+def _announce(name: str, address: str, study: lifecycle.Header, folder: Path) -> None:
+    """The secret goes to a terminal only, never into a log."""
+    click.echo(f"{name + ':':13} {address}")
+    click.echo(
+        f"Secret:       {study.console_secret if sys.stdout.isatty() else f'run `contestlab secret {folder}`'}"
+    )

@@ -1,0 +1,67 @@
+"""The application factory for a study and its console."""
+
+import logging
+import traceback
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, request
+
+from contestlab.store import faults
+from contestlab.store.database import Database, database_url, engine_options
+from contestlab.store.lifecycle import Header, header
+from contestlab.store.models import db
+from contestlab.store.opening import bring_up_to_date
+from contestlab.web import console, errors, login, participant, protection
+from contestlab.web.site import Site
+
+_STATIC = Path(__file__).parent / "static"
+
+
+class _App(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Flask would log the path, which holds a token, and the message, which may hold an answer."""
+        kind, error, trace = exc_info
+        frames = "".join(traceback.format_tb(trace))
+        self.logger.error(
+            "%s in %s\n%s%s", kind.__name__, request.endpoint, frames, faults.describe(error) or ""
+        )
+
+
+def new_app() -> Flask:
+    """What the study and the desk have in common."""
+    app = _App("contestlab.web")
+    app.logger.setLevel(logging.WARNING)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    # An asset's address changes with its content, so browsers may keep it for good.
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = 31_536_000
+    app.jinja_env.globals["assets"] = {
+        path.name: f"/static/{path.name}?v={sha256(path.read_bytes()).hexdigest()[:8]}"
+        for path in _STATIC.iterdir()
+    }
+    errors.handle(app)
+    return app
+
+
+def secure(app: Flask, study: Header, name: str, *, behind_proxy: bool) -> None:
+    app.secret_key = study.sign("session", name)
+    protection.protect(app, f"{name}_{study.sign('cookie')[:8]}", behind_proxy=behind_proxy)
+    app.register_blueprint(login.blueprint, url_prefix="/console" if name == "console" else None)
+
+
+def create_app(folder: Path | str, *, behind_proxy: bool = False) -> Flask:
+    """The WSGI application of the study in `folder`."""
+    app, folder = new_app(), Path(folder).resolve()
+    url = database_url(folder)
+    app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=engine_options(url))
+    db.init_app(app)
+    with app.app_context():
+        database = Database(db.engine)
+    bring_up_to_date(database, folder)
+    app.extensions["contestlab"] = site = Site(folder, database, home="console.overview")
+    secure(app, header(database), "console", behind_proxy=behind_proxy)
+    app.register_blueprint(participant.blueprint)
+    app.register_blueprint(console.blueprint, url_prefix="/console")
+    site.warm_up()
+    return app

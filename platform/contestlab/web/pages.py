@@ -1,0 +1,69 @@
+"""Render the pages that participants see. Previews use the same functions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flask import current_app
+
+from contestlab.study.path import Step
+from contestlab.study.presenter import Presenter
+from contestlab.study.submissions import storable
+from contestlab.wording import language
+
+_TEMPLATES = {"instructions": "instructions", "feedback": "feedback", "intro": "intro"}
+
+
+def render(template: str, code: str, presenter: Presenter | None = None, **context: Any) -> str:
+    spoken = language(code)
+    context.update(language=spoken, _=spoken.gettext, ngettext=spoken.ngettext)
+    if presenter:
+        context.update(presenter=presenter, config=presenter.config, words=presenter.words[code])
+    else:
+        context.update(config=None)
+    return current_app.jinja_env.get_template(template).render(context)
+
+
+def render_step(
+    presenter: Presenter,
+    path: Sequence[Step],
+    index: int,
+    code: str,
+    draft: Mapping[str, Any],
+    **context: Any,
+) -> str:
+    """The template is told the case and the shown decision. Only practice feedback is told the key."""
+    step = path[index]
+    context.setdefault("problems", {})
+    context.update(kind=step.kind, number=step.number, questions=step.questions, index=index)
+    context.update(
+        progress=100 * (index + 1) // (len(path) + 1),
+        typed=draft.get("typed", {}),
+        earlier=draft.get("earlier"),
+    )
+    if step.item:
+        context.update(case=step.item.case.values, shown=step.item.shown)
+        if step.kind == "feedback":
+            context.update(
+                justified=not step.item.flipped, reason=presenter.reason(step.item.case.name, code)
+            )
+        if step.condition:
+            context.update(
+                help_title=presenter.about(step.condition, "title", code),
+                help_intro=presenter.about(step.condition, "intro", code),
+                help=presenter.help(step.condition, step.item, code, draft.get("reply")),
+            )
+    name = "questions" if step.questions else _TEMPLATES.get(step.kind, "task")
+    return render(f"participant/{name}.html", code, presenter, **context)
+
+
+def typed_in(step: Step, form: Mapping[str, str]) -> dict[str, str]:
+    """The fields of this page that a person fills in, and no others."""
+    names = [
+        "justified",
+        "confidence",
+        "comment",
+        "pastes",
+        "departures",
+        *(f"q-{q.name}" for q in step.questions),
+    ]
+    return {name: storable(form[name]) for name in names if name in form}

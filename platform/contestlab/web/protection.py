@@ -1,0 +1,55 @@
+"""Every protection that applies to all pages, on by default."""
+
+from datetime import timedelta
+
+from flask import Flask, Response, abort, request
+from flask_wtf import CSRFProtect
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+MAX_REQUEST_BYTES = 512 * 1024
+POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
+    "Cache-Control": "no-store",
+}
+
+csrf = CSRFProtect()
+"""For forms that a cookie authorises. A participant's forms are authorised by the secret in their address."""
+
+
+def protect(app: Flask, cookie: str, *, behind_proxy: bool) -> None:
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
+        SESSION_COOKIE_NAME=cookie,
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=behind_proxy,
+        PERMANENT_SESSION_LIFETIME=timedelta(hours=12),
+        WTF_CSRF_SSL_STRICT=False,  # It asks for a Referer, which these pages never send.
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    if behind_proxy:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
+    app.before_request(_refuse_other_sites)
+    csrf.init_app(app)
+    app.after_request(_add_headers)
+
+
+def _refuse_other_sites() -> None:
+    if request.method == "POST" and request.environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):
+        abort(403)
+
+
+def _add_headers(response: Response) -> Response:
+    present = set(response.headers.keys())
+    response.headers.extend([header for header in _HEADERS.items() if header[0] not in present])
+    if request.is_secure:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    return response

@@ -1,0 +1,38 @@
+"""What a server process keeps in memory. All of it can be rebuilt from the database."""
+
+import threading
+from pathlib import Path
+
+from flask import current_app
+
+from contestlab.store.database import Database
+from contestlab.store.lifecycle import header, load_bank
+from contestlab.study.presenter import Presenter
+from contestlab.web.throttle import Throttle
+
+
+class Site:
+    def __init__(self, folder: Path, database: Database, *, home: str) -> None:
+        self.folder, self.database, self.home = folder, database, home
+        self.enrolments, self.failed_logins = Throttle(seconds=600), Throttle(seconds=300)
+        self._presenter: Presenter | None = None
+        self._loading = threading.Lock()
+
+    def presenter(self, fingerprint: str) -> Presenter:
+        """Only a draft's fingerprint ever changes."""
+        with self._loading:
+            if self._presenter is None or self._presenter.bank.fingerprint != fingerprint:
+                self._presenter = Presenter(load_bank(self.database), self.folder)
+            return self._presenter
+
+    def warm_up(self) -> None:
+        """So that the first participant doesn't wait."""
+        if fingerprint := header(self.database).fingerprint:
+            presenter = self.presenter(fingerprint)
+            for case in presenter.bank.practice:
+                presenter.reason(case.name, presenter.config.languages[0])
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["contestlab"]
+    return found

@@ -1,0 +1,69 @@
+"""A throwaway PostgreSQL server on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def programs():
+    """The folder that holds pg_ctl, or None. Debian keeps it off the PATH."""
+    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+    return found and Path(found).parent
+
+
+class Cluster:
+    def __init__(self):
+        self.port, self._names = free_port(), count()
+        self._folder = tempfile.mkdtemp(prefix="contestlab-postgres-")
+        self._user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        if self._user:
+            shutil.chown(self._folder, self._user)
+
+    def __enter__(self):
+        self._run(
+            "initdb",
+            "-D",
+            "data",
+            "-U",
+            "contestlab",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+
+    def stop(self):
+        """As in a crash: the next start must recover from the write-ahead log."""
+        self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
+
+    def new_database(self):
+        """The URL of a new, empty database."""
+        name = f"study_{next(self._names)}"
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "contestlab", name)
+        return f"postgresql://contestlab@127.0.0.1:{self.port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [programs() / program, *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
