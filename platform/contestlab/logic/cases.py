@@ -131,10 +131,8 @@ class _Cover:
         share = math.log(region.size) - math.log(self._domain.whole.size)
         if not len(self.cells):
             return share
-        inside = np.ones(len(self.cells), dtype=bool)
-        for codes, low, high, top in zip(self._columns, *region, self._domain.whole.high, strict=True):
-            if low > 0 or high < top:
-                inside &= (codes >= low) & (codes <= high)
+        low, high = np.array(region, dtype=np.int32)[:, :, None]
+        inside = ((self._columns >= low) & (self._columns <= high)).all(axis=0)
         return math.log(self._counts @ inside + 0.5) + share * 1e-6  # The domain only breaks ties.
 
 

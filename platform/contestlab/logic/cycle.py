@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -95,36 +96,33 @@ class _Move(NamedTuple):
 
 def generalise(world: World, region: Region) -> Region:
     """Drop or widen conditions while the check still passes, best gain for the queries first."""
-    domain = world.domain
-    moves = [
-        _Move(place, upward, stride)
-        for place, feature in enumerate(domain.features)
-        for upward, stride in (
-            [(False, 0), (True, 0), (False, 1), (True, 1)] if feature.ordered else [(True, 0)]
-        )
-    ]
-    while moves := [move for move in moves if _relaxed(domain, region, move) != region]:
-        move = _most_promising(world, region, moves)
-        moves.remove(move)
-        wider = _relaxed(domain, region, move)
+    moves = _ranked(world, region, _first_moves(world.domain))
+    while moves:
+        move = moves.pop(0)
+        wider = _relaxed(world.domain, region, move)
         if all(world.proves(part) for part in _gained(region, wider, move.place)):
             region = wider
-            moves += [move._replace(stride=move.stride * 2)] * (move.stride > 0)
-        elif (
-            move.stride > 1
-        ):  # What fails now fails for any larger region, so a stride of 1 is never retried.
-            moves.append(move._replace(stride=move.stride // 2))
+            moves = _ranked(world, region, [*moves, move._replace(stride=move.stride * 2)])
+        elif move.stride > 1:  # A stride of 1 isn't retried: what fails now fails for any larger region.
+            moves.insert(0, move._replace(stride=move.stride // 2))
     return region
 
 
-def _most_promising(world: World, region: Region, moves: list[_Move]) -> _Move:
-    worth, size = world.worth(region), region.size
+def _first_moves(domain: Domain) -> Iterator[_Move]:
+    for place, feature in enumerate(domain.features):
+        if feature.ordered:
+            yield from (_Move(place, upward, stride) for stride in (0, 1) for upward in (False, True))
+        else:
+            yield _Move(place, True, 0)
 
-    def promise(move: _Move) -> float:
-        wider = _relaxed(world.domain, region, move)
-        return round((world.worth(wider) - worth) / math.log(wider.size / size), 9)
 
-    return max(moves, key=promise)
+def _ranked(world: World, region: Region, moves: Iterable[_Move]) -> list[_Move]:
+    """The moves that change something, by the worth that they gain for the growth in size."""
+    worth, size, promise = world.worth(region), region.size, {}
+    for move in moves:
+        if (wider := _relaxed(world.domain, region, move)) != region:
+            promise[move] = round((world.worth(wider) - worth) / math.log(wider.size / size), 9)
+    return sorted(promise, key=lambda move: -promise[move])
 
 
 def _relaxed(domain: Domain, region: Region, move: _Move) -> Region:

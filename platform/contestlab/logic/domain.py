@@ -123,9 +123,11 @@ class Domain:
         return region.spanning(place, region.low[place], code)
 
     def length(self, region: Region) -> int:
-        """How many conditions it takes to say the region."""
-        ranges = zip(region.low, region.high, self.whole.high, strict=True)
-        return sum(top > 0 if low == high else (low > 0) + (high < top) for low, high, top in ranges)
+        """Its bounds and categories. This must not fall as it shrinks, so `age = 30` counts twice."""
+        ranges = zip(region.low, region.high, self.whole.high, self.features, strict=True)
+        return sum(
+            (low > 0) + (high < top) if f.ordered else high - low < top for low, high, top, f in ranges
+        )
 
     def conditions(self, region: Region) -> tuple[Condition, ...]:
         said = []

@@ -1,0 +1,44 @@
+"""The guide's examples run, and the map from the paper names things that exist."""
+
+import re
+from pathlib import Path
+
+from contestlab import logic
+from contestlab.logic import explain_scenario, parse_scenario, scenario_format
+from tests.logic.scenarios import said
+
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = (DOCS / "rules.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL)
+
+
+def test_the_guide_describes_every_key():
+    tables = [table for name, table in vars(scenario_format).items() if name.endswith(("Table", "File"))]
+    keys = {key for table in tables for key in table.model_fields}
+    assert len(keys) > 20
+    assert {key for key in keys if not re.search(rf"`\[?{key}\b", GUIDE)} == set()
+
+
+def test_the_guides_scenario_gives_its_own_rules_back():
+    result = explain_scenario(parse_scenario(*examples("toml")), complete=True)
+    assert said(result) == ["salary >= 40000 and location = North", "salary >= 60000"]
+
+
+def test_the_guides_python_runs():
+    names = {}
+    for example in examples("python"):
+        exec(example, names)
+    assert {"approve", "found", "checker"} <= names.keys()
+
+
+def test_the_map_of_the_paper_names_real_code_and_tests():
+    page = (DOCS / "papers.md").read_text(encoding="utf-8")
+    section = next(part for part in page.split("\n## ") if part.startswith("Kammüller"))
+    named = re.findall(r"`(\w+\.py)`: `(\w+)`", section)
+    assert len(named) > 40
+    for file, name in named:
+        path = Path(__file__ if file.startswith("test_") else logic.__file__).with_name(file)
+        assert re.search(rf"(def|class) {name}\b", path.read_text(encoding="utf-8")), (file, name)
