@@ -7,15 +7,23 @@ from contestlab_analysis.errors import AnalysisError
 from contestlab_analysis.export import Study, read_export
 from contestlab_analysis.pipeline import analyze
 from contestlab_analysis.plan import Contrast, ExclusionRules, Plan
+from contestlab_analysis.population import Pilot, Population
+from contestlab_analysis.power import Budget, PowerCurve, allocate, power_curve
 from contestlab_analysis.results import Analysis
 
 __all__ = [
     "Analysis",
     "AnalysisError",
+    "Budget",
     "Contrast",
     "ExclusionRules",
+    "Pilot",
     "Plan",
+    "Population",
+    "PowerCurve",
     "Study",
+    "allocate",
     "analyze",
+    "power_curve",
     "read_export",
 ]

@@ -50,7 +50,7 @@ gee <- geepack::geeglm(correct ~ condition, binomial, trials, id = participant, 
 print(summary(gee))
 print(anova(gee))
 
-# lme4's default tolerances leave the standard errors a few per cent out.
+# Tight tolerances, so that the figures can be compared with the report's to three places.
 tight <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(rhoend = 1e-9, maxfun = 1e5))
 repeats <- function(name) length(unique(trials[[name]])) > 1 && anyDuplicated(trials[[name]]) > 0
 intercepts <- sprintf("(1 | %s)", Filter(repeats, c("participant", "item")))

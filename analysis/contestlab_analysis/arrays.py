@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -15,7 +16,7 @@ def codes(frame: pd.DataFrame, *columns: str) -> Codes:
     present = [column for column in columns if column in frame]
     if not present:
         return np.zeros(len(frame), dtype=np.intp)
-    return frame.groupby(present, dropna=False, observed=True).ngroup().to_numpy(dtype=np.intp)
+    return np.asarray(frame.groupby(present, dropna=False, observed=True).ngroup(), dtype=np.intp)
 
 
 def totals(groups: Codes, values: Floats, size: int = 0) -> Floats:
@@ -31,3 +32,15 @@ def cross(rows: Codes, columns: Codes, shape: tuple[int, int], values: Floats | 
 def membership(groups: Codes) -> "sparse.csr_array[np.float64]":
     """Groups by rows, with a 1 where the row is in the group. Multiplying by it sums within groups."""
     return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+
+
+def sum_within(members: "sparse.csr_array[np.float64]", values: Floats) -> Floats:
+    return np.asarray(members @ values)
+
+
+def connected_parts(first: Codes, second: Codes) -> Codes:
+    """For each level of `first`, its part of the design. Levels that share a row are in one part."""
+    levels = int(first.max()) + 1
+    size = levels + int(second.max()) + 1
+    graph = sparse.csr_array((np.ones(len(first)), (first, levels + second)), shape=(size, size))
+    return np.asarray(connected_components(graph, directed=False)[1][:levels], dtype=np.intp)

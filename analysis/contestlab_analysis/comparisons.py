@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from contestlab_analysis.arrays import Floats, Interval, codes
 from contestlab_analysis.intervals import ClusteredMeans, Estimate, clipped
@@ -54,7 +53,7 @@ def weights(contrast: Contrast, conditions: Sequence[str]) -> Floats:
 def compare(
     trials: pd.DataFrame, family: Sequence[Contrast], outcome: str, alpha: float, margin: float, planned: bool
 ) -> list[Comparison]:
-    """One family of comparisons, corrected together. Those with a condition that has no answers are skipped."""
+    """One family, corrected together. A comparison with a condition that has no answers is skipped."""
     rows = trials[trials[OUTCOMES[outcome]].notna()]
     group, names = pd.factorize(rows["condition"], sort=True)
     means = ClusteredMeans(rows[OUTCOMES[outcome]].to_numpy(), codes(rows, "participant"), group, len(names))
@@ -65,6 +64,8 @@ def compare(
     ]
     if not found:
         return []
+    from statsmodels.stats.multitest import multipletests  # Slow to load, and power has no use for it.
+
     # A comparison that can't be tested still counts towards the size of its family.
     corrected = multipletests([1.0 if one.p is None else one.p for one in found], method="holm")[1]
     return [

@@ -27,7 +27,7 @@ class Design:
 
 
 def recognise(trials: pd.DataFrame, planned: str | None = None) -> Design:
-    """Someone with one answer says nothing about the design, and a planned "within" survives early dropouts."""
+    """One answer says nothing about the design, and a planned "within" survives early dropouts."""
     people = trials.groupby("participant")["condition"].agg(["nunique", "size"])
     several = int((people["nunique"] > 1).sum())
     if not several or (planned != "within" and 2 * several < (people["size"] > 1).sum()):
@@ -50,7 +50,8 @@ def design_notes(trials: pd.DataFrame, design: Design) -> list[str]:
         notes.append("There is only one participant, so nothing here generalises to other people.")
     if answers.min() < answers.max():
         notes.append(
-            f"Participants gave unequal numbers of answers, from {answers.min():,} to {answers.max():,}. Each "
+            f"Participants gave unequal numbers of answers, from {answers.min():,} to "
+            f"{answers.max():,}. Each "
             "answer weighs the same. If people dropped out because of a condition, comparisons are biased."
         )
     if cells.min() < 0.9 * cells.max():

@@ -184,8 +184,10 @@ def item_difficulty(trials: pd.DataFrame) -> pd.DataFrame:
     """Accuracy on each case, and on each of its flip states, hardest first."""
     if "item" not in trials or trials.empty:
         return pd.DataFrame(columns=["item", "n", "correct", "accuracy"])
-    items = trials.groupby("item")["correct"].agg(n="size", correct="sum", accuracy="mean")
-    items["correct"] = items["correct"].astype(int)
+    by_item = trials.groupby("item")["correct"]
+    items = pd.DataFrame(
+        {"n": by_item.size(), "correct": by_item.sum().astype(int), "accuracy": by_item.mean()}
+    )
     if "flipped" in trials:
         for name, state in (("unflipped", 0), ("flipped", 1)):
             shown = trials[trials["flipped"] == state].groupby("item")["correct"]

@@ -30,7 +30,7 @@ class Study:
 
 
 def read_export(folder: str | Path, read_changed: Reader | None = None) -> Study:
-    """`read_changed` reads a table that fails its checksum, which a spreadsheet may have saved another way."""
+    """`read_changed` reads a table that fails its checksum: a spreadsheet may have saved it anew."""
     folder = Path(folder)
     if not (folder / "trials.csv").is_file():
         if (folder / "study.toml").is_file():
@@ -73,7 +73,7 @@ def _read_study(path: Path, notes: list[str]) -> tuple[dict[str, Any], Plan | No
         raise AnalysisError(f"{path} can't be used: {cause}. Export the study again.") from None
     if looks:
         notes.append(
-            f"The researcher looked at accuracy while collecting ({len(looks)}×, first on {min(looks)[:10]}). "
+            f"The researcher looked at accuracy while collecting (first on {min(looks)[:10]}). "
             "If that influenced when to stop, the p-values are too small."
         )
     return about, plan

@@ -13,7 +13,7 @@ from scipy.special import chdtrc, expit, logit
 
 from contestlab_analysis.arrays import Codes, Floats, codes, cross
 from contestlab_analysis.errors import NotFitted
-from contestlab_analysis.words import listed
+from contestlab_analysis.words import listed, quoted
 
 FEW_PEOPLE = 40
 
@@ -39,7 +39,8 @@ def condition_codes(trials: pd.DataFrame, conditions: Sequence[str]) -> Codes:
     accuracy = trials.groupby("condition")["correct"].mean()
     if extreme := list(accuracy.index[accuracy.isin((0, 1))]):
         raise NotFitted(
-            f"the answers are all right or all wrong in {listed(extreme)}, so the odds are infinite"
+            f"the answers are all right or all wrong in {listed(map(quoted, extreme))}, so the odds "
+            "are infinite"
         )
     return pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
 

@@ -10,7 +10,7 @@ from contestlab_analysis.arrays import Codes, Floats, Interval, cross
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its standard error and degrees of freedom. A zero error means that none can be estimated."""
+    """A value with its standard error and degrees of freedom. An error of 0 means "unknown"."""
 
     value: float
     se: float
@@ -62,7 +62,7 @@ class ClusteredMeans:
 
 
 def t_interval(correct: int, n: int) -> Interval | None:
-    """Student's interval on 0/1 answers, as in the paper. It treats them as independent, and isn't clipped."""
+    """The paper's interval: Student's t on 0/1 answers, taken as independent. It isn't clipped."""
     if n < 2:
         return None
     p = correct / n

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from contestlab_analysis.arrays import Codes, Floats, membership, totals
+from contestlab_analysis.arrays import Codes, Floats, connected_parts, totals
 
 _LEVELS_PER_BLOCK = 100
 _CELLS_AT_ONCE = 4_000_000
@@ -32,7 +31,7 @@ class _Block:
 
 
 class LaplaceDeviance:
-    """Parameters are the two standard deviations (long, short; their signs don't matter), then one logit a group."""
+    """Parameters are two standard deviations (long, short; of either sign), then one logit a group."""
 
     def __init__(self, outcome: Floats, long: Codes, short: Codes) -> None:
         self._y, self._long, self._short = outcome, long, short
@@ -141,9 +140,7 @@ def _invert_block(block: _Block, links: Floats, short: Floats) -> tuple[float, F
 
 def _blocks(long: Codes, short: Codes) -> list[_Block]:
     """Connected parts of the design, with small ones put together to spare Python's overhead."""
-    links = membership(short) @ membership(long).T
-    graph = sparse.block_array([[None, links], [links.T, None]])
-    part = connected_components(graph, directed=False)[1][: links.shape[0]]
+    part = connected_parts(short, long)
     sizes = np.bincount(part)
     owner = ((np.cumsum(sizes) - sizes) // _LEVELS_PER_BLOCK)[part[short]]
     blocks = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from contestlab_analysis.gee import FEW_PEOPLE
 from contestlab_analysis.results import Analysis
-from contestlab_analysis.words import count, listed
+from contestlab_analysis.words import count, listed, quoted
 
 
 def result_notes(found: Analysis) -> list[str]:
@@ -15,20 +15,27 @@ def _estimates(found: Analysis) -> Iterator[str]:
     summaries = found.conditions.items()
     if names := [name for name, one in summaries if one.ci_method == "wilson"]:
         yield (
-            f"In {listed(names)} there is one participant or no variation between participants, so the "
+            f"In {listed(map(quoted, names))} there is one participant or no variation between "
+            "participants, so the "
             "clustered interval is undefined. Wilson's interval stands in, and treats answers as independent."
         )
     if "confidence" in found.trials:
         if missing := int(found.trials["confidence"].isna().sum()):
             yield f"Confidence is missing for {count(missing, 'answer')}, which still count for accuracy."
         if names := [name for name, one in summaries if one.tracking is None]:
-            yield f"In {listed(names)}, confidence can't be compared between right and wrong answers: one is absent."
+            yield (
+                f"In {listed(map(quoted, names))}, confidence can't be compared between right and "
+                "wrong answers: one is absent."
+            )
     elif found.plan.primary_outcome == "confidence":
         yield "The primary outcome is confidence, but no answer has one."
     if "flipped" in found.trials and (names := [name for name, one in summaries if one.detection is None]):
-        yield f"There is no d′ for {listed(names)}: it needs both flipped and unflipped tasks."
+        yield f"There is no d′ for {listed(map(quoted, names))}: it needs both flipped and unflipped tasks."
     if names := [name for name, one in summaries if one.detection and one.detection.d_prime_ci is None]:
-        yield f"d′ has no interval in {listed(names)}: a rate is 0% or 100%, or there are too few people."
+        yield (
+            f"d′ has no interval in {listed(map(quoted, names))}: a rate is 0% or 100%, or there are "
+            "too few people."
+        )
 
 
 def _tests(found: Analysis) -> Iterator[str]:
@@ -50,8 +57,10 @@ def _tests(found: Analysis) -> Iterator[str]:
         )
     if "item" in found.trials and not test.adjusted_for_cases:
         yield (
-            "Cases rarely repeat, or differ between conditions, so the randomisation test is not adjusted for "
-            "them. If each condition had its own cases, it can't tell their difficulty from the condition's effect."
+            "Cases rarely repeat, or differ between conditions, so the randomisation test is not "
+            "adjusted for "
+            "them. If each condition had its own cases, it can't tell their difficulty from the "
+            "condition's effect."
         )
     if found.planned and test.seed != found.plan.seed:
         yield f"The randomisation test used the seed {test.seed}, not the planned {found.plan.seed}."
@@ -59,12 +68,21 @@ def _tests(found: Analysis) -> Iterator[str]:
 
 def _models(found: Analysis) -> Iterator[str]:
     if found.gee and found.gee.few_people:
-        yield f"With fewer than {FEW_PEOPLE} people in a condition, GEE's p-values are too small. Rely on the randomisation test."
+        yield (
+            f"With fewer than {FEW_PEOPLE} people in a condition, GEE's p-values can be far too "
+            "small. Rely on the randomisation test."
+        )
     if found.mixed is None:
         return
     if names := [name for name, sd in found.mixed.sd.items() if sd == 0]:
-        yield f"The mixed model estimates no variation by {listed(names)} (a boundary fit, common with few answers)."
+        yield (
+            f"The mixed model estimates no variation by {listed(names)} (a boundary fit, common with "
+            "few answers)."
+        )
     if names := [
         name for name in ("participant", "item") if name in found.trials and name not in found.mixed.sd
     ]:
-        yield f"The mixed model has no intercept for {listed(names)}: that needs several, with repeated answers."
+        yield (
+            f"The mixed model has no intercept for {listed(names)}: that needs several, with repeated "
+            "answers."
+        )

@@ -24,7 +24,7 @@ from contestlab_analysis.plan import OUTCOMES, Contrast, Plan
 from contestlab_analysis.randomisation import RandomisationResult, default_permutations, randomisation_test
 from contestlab_analysis.results import SIMULATED, Analysis
 from contestlab_analysis.trials import clean_trials
-from contestlab_analysis.words import listed
+from contestlab_analysis.words import listed, quoted
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -127,7 +127,10 @@ def _condition_order(trials: pd.DataFrame, plan: Plan, notes: list[str]) -> list
             "Name the right column with --column condition=NAME."
         )
     if empty := [name for name in plan.conditions if name not in seen]:
-        notes.append(f"There are no answers in {listed(empty)}, so comparisons that need them are left out.")
+        notes.append(
+            f"There are no answers in {listed(map(quoted, empty))}, so comparisons that need them are "
+            "left out."
+        )
     return [name for name in dict.fromkeys([*plan.conditions, *seen]) if name in seen]
 
 

@@ -57,7 +57,8 @@ class Plan:
             raise AnalysisError(f"Alpha is {self.alpha}. Give a value between 0 and 0.5, such as 0.05.")
         if not 0 < self.equivalence_margin < 1:
             raise AnalysisError(
-                f"The equivalence margin is {self.equivalence_margin}. Give a share, such as 0.1 for 10 points."
+                f"The equivalence margin is {self.equivalence_margin}. Give a share, such as 0.1 for "
+                "10 points."
             )
 
     @classmethod

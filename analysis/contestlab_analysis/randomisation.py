@@ -14,11 +14,9 @@ from itertools import permutations as all_orders
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from contestlab_analysis.arrays import Codes, Floats, codes, cross, membership
+from contestlab_analysis.arrays import Codes, Floats, codes, connected_parts, cross, membership, sum_within
 from contestlab_analysis.design import Design
 from contestlab_analysis.errors import NotFitted
 
@@ -77,8 +75,8 @@ class RandomisationTest:
         self._choose_items(trials)
 
     def p_values(self, outcomes: Floats, permutations: int, rng: np.random.Generator) -> Floats:
-        """One p-value for each column of `outcomes`. The observed assignment counts as one of the shuffles."""
-        residuals = membership(self._unit) @ self._residuals(outcomes)
+        """A p-value for each column of `outcomes`. The observed assignment counts as a shuffle."""
+        residuals = sum_within(membership(self._unit), self._residuals(outcomes))
         observed = self._statistics(self._labels[None], residuals)[0]
         as_large = np.ones(outcomes.shape[1])
         for labels in self._shuffles(permutations, rng):
@@ -86,10 +84,10 @@ class RandomisationTest:
         return as_large / (permutations + 1)
 
     def _choose_items(self, trials: pd.DataFrame) -> None:
-        """Adjust for items unless they rarely repeat, or belong to conditions. Outcomes play no part in this."""
+        """Adjust for items unless they rarely repeat or belong to conditions. Outcomes play no part."""
         nothing = codes(trials)
         self._use(nothing)
-        plain = self._variances(self._labels[None])[0]
+        plain = self._observed_variance()
         rank = np.linalg.matrix_rank(plain, tol=1e-7)
         if rank == 0:
             raise NotFitted("no participant has answers that could swap conditions")
@@ -98,17 +96,15 @@ class RandomisationTest:
         items = codes(trials, "item", "flipped")
         if self._freedom_spent(items) <= _MOST_FREEDOM_SPENT:
             self._use(items)
-            kept = np.linalg.eigvals(_inverse(plain) @ self._variances(self._labels[None])[0]).real
+            kept = np.linalg.eigvals(_inverse(plain) @ self._observed_variance()).real
             if np.sort(kept)[-rank] >= _LEAST_INFORMATION_KEPT:
                 self.adjusted = "item" in trials
             else:
                 self._use(nothing)
 
     def _freedom_spent(self, items: Codes) -> float:
-        links = self._in_stratum @ membership(items).T
-        graph = sparse.block_array([[None, links], [links.T, None]])
-        spent = links.shape[1] - connected_components(graph, directed=False)[0]
-        return float(spent / max(1, len(items) - links.shape[0]))
+        parts = connected_parts(items, self._strata)
+        return float((len(parts) - len(set(parts))) / max(1, len(items) - self._in_stratum.shape[0]))
 
     def _use(self, items: Codes) -> None:
         self._items, self._in_item = items, membership(items)
@@ -116,50 +112,49 @@ class RandomisationTest:
         self._units_by_item = self._in_item @ membership(self._unit).T
         counts = cross(self._strata, self._condition, (self._in_stratum.shape[0], self._size))
         shares = counts / counts.sum(axis=1, keepdims=True)
-        self._expected = (self._in_item @ shares[self._strata]).T[1:]
+        self._expected = sum_within(self._in_item, shares[self._strata]).T[1:]
         self._unadjusted = (np.diag(counts.sum(axis=0)) - counts.T @ shares)[1:, 1:]
 
     def _centred(self, values: Floats) -> Floats:
-        means = (self._in_stratum @ values).T / np.bincount(self._strata)
+        means = sum_within(self._in_stratum, values).T / np.bincount(self._strata)
         return np.asarray(values - means.T[self._strata])
 
     def _residuals(self, outcomes: Floats) -> Floats:
-        """What least squares on strata and items leaves. Conjugate gradients keep thousands of items cheap."""
+        """What least squares on strata and items leaves. Conjugate gradients keep many items cheap."""
         links = self._in_stratum @ self._in_item.T
         back, sizes, size = links.T.tocsr(), np.bincount(self._strata), len(self._item_sizes)
         normal = LinearOperator(
             (size, size), lambda v: self._item_sizes * v - back @ (links @ v / sizes), dtype=np.float64
         )
-        sums = self._in_item @ self._centred(outcomes)
+        sums = sum_within(self._in_item, self._centred(outcomes))
         effects = np.column_stack([cg(normal, column, rtol=1e-11, atol=1e-8)[0] for column in sums.T])
         return self._centred(outcomes - effects[self._items])
 
     def _indicators(self, labels: Labels) -> Floats:
-        """Shuffles × conditions but the first × units."""
-        return np.asarray(
-            labels[:, None, :] == np.arange(1, self._size, dtype=np.int16)[:, None], dtype=float
-        )
+        """Units × (shuffles × conditions but the first), the layout that sparse products read fastest."""
+        return np.eye(self._size)[:, 1:].take(labels.T, axis=0).reshape(labels.shape[1], -1)
 
-    def _variances(self, labels: Labels, indicators: Floats | None = None) -> Floats:
+    def _variances(self, indicators: Floats) -> Floats:
         """Exact where people and items form complete blocks, as in a Latin square.
 
-        Elsewhere it is close. With free assignment, closeness costs no validity: any statistic is valid.
+        Elsewhere it is close. With free assignment that costs no validity, as any statistic is valid.
         """
-        indicators = self._indicators(labels) if indicators is None else indicators
-        flat = indicators.reshape(-1, labels.shape[1])
-        counts = (self._units_by_item @ flat.T).T.reshape(len(labels), self._size - 1, -1)
+        counts = sum_within(self._units_by_item, indicators).T.reshape(
+            -1, self._size - 1, len(self._item_sizes)
+        )
         if self._between:
             whole = counts.sum(axis=2)[:, :, None] * np.eye(self._size - 1)
         else:
             whole, counts = self._unadjusted, counts - self._expected
         return np.asarray(whole - (counts / self._item_sizes) @ counts.transpose(0, 2, 1))
 
+    def _observed_variance(self) -> Floats:
+        return np.asarray(self._variances(self._indicators(self._labels[None]))[0])
+
     def _statistics(self, labels: Labels, residuals: Floats) -> Floats:
         indicators = self._indicators(labels)
-        scores = (indicators.reshape(-1, labels.shape[1]) @ residuals).reshape(
-            len(labels), self._size - 1, -1
-        )
-        return np.asarray((scores * (_inverse(self._variances(labels, indicators)) @ scores)).sum(axis=1))
+        scores = (indicators.T @ residuals).reshape(len(labels), self._size - 1, -1)
+        return np.asarray((scores * (_inverse(self._variances(indicators)) @ scores)).sum(axis=1))
 
     def _shuffles(self, permutations: int, rng: np.random.Generator) -> Iterator[Labels]:
         batch = max(1, _CELLS_AT_ONCE // (max(len(self._labels), len(self._item_sizes)) * (self._size - 1)))

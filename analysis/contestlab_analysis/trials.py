@@ -155,7 +155,7 @@ def _without_copies(trials: pd.DataFrame, table: pd.DataFrame, notes: list[str])
 
 
 def _one_spelling(conditions: pd.Series, notes: list[str]) -> pd.Series:
-    """Join "None" to "none", but not "a" to "A": one letter in either case is a common way to name two groups."""
+    """Join "None" to "none", but not "a" to "A", which may well be two groups."""
     commonest: dict[str, str] = {}
     spelling = {
         name: commonest.setdefault(name.casefold() if len(name) > 2 else name, name)

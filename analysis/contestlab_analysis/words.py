@@ -45,6 +45,11 @@ def out_of(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" + (f" ({percent(part / whole)})" if whole else "")
 
 
+def quoted(name: object) -> str:
+    """In a sentence, a condition called none would otherwise read as the word."""
+    return f"“{name}”"
+
+
 def listed(things: Iterable[object], limit: int = 8) -> str:
     names = [str(thing) for thing in things]
     if len(names) > limit:

@@ -48,12 +48,14 @@ def blank_figure(height: int, x_title: str) -> go.Figure:
             "template": "none",
             "height": height,
             "font": {"family": "system-ui, sans-serif", "size": 13, "color": TEXT},
-            "margin": {"l": 8, "r": 18, "t": 24, "b": 44},
+            "margin": {"l": 8, "r": 24, "t": 24, "b": 44},
             "showlegend": False,
             "dragmode": False,
             "xaxis": {
                 **axis,
                 "tickangle": 0,
+                "ticklabeloverflow": "allow",
+                "ticklabelstandoff": 4,
                 "title": {"text": x_title, "standoff": 10, "font": {"size": 13}},
             },
             "yaxis": axis,
@@ -154,7 +156,7 @@ def _confidence(found: Analysis) -> go.Figure:
 
 def _items(found: Analysis) -> go.Figure:
     items = item_difficulty(found.trials)
-    counts = np.bincount(np.minimum(10 * items["correct"] // items["n"], 9).to_numpy(dtype=int), minlength=10)
+    counts = np.bincount((10 * items["correct"] // items["n"]).to_numpy(dtype=int).clip(0, 9), minlength=10)
     figure = blank_figure(250, "Accuracy on the case")
     centres = [place / 10 + 0.05 for place in range(10)]
     figure.add_bar(
@@ -165,4 +167,6 @@ def _items(found: Analysis) -> go.Figure:
         hovertemplate="%{y} cases<extra></extra>",
     )
     figure.update_xaxes(range=[0, 1], tickformat=".0%", dtick=0.2, showgrid=False)
-    return figure.update_yaxes(title={"text": "Cases", "standoff": 8}, dtick=1 if counts.max() < 6 else None)
+    return figure.update_yaxes(
+        title={"text": "Cases", "font": {"size": 13}, "standoff": 8}, dtick=1 if counts.max() < 6 else None
+    )

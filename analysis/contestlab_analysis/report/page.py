@@ -11,9 +11,9 @@ from markupsafe import Markup
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
+from contestlab_analysis.report.inference import comparison_groups
 from contestlab_analysis.report.prose import equivalence, headline
 from contestlab_analysis.report.table import Table, markdown_text
-from contestlab_analysis.report.tables import comparison_groups
 from contestlab_analysis.results import SIMULATED, Analysis
 from contestlab_analysis.words import count
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from contestlab_analysis.comparisons import Comparison
-from contestlab_analysis.report.tables import chi_squared
+from contestlab_analysis.report.inference import chi_squared
 from contestlab_analysis.results import SIMULATED, Analysis
-from contestlab_analysis.words import count, listed, number, p_equals, percent, points, span
+from contestlab_analysis.words import count, listed, number, p_equals, percent, points, quoted, span
 
 
 def headline(found: Analysis) -> str:
@@ -32,10 +32,15 @@ def equivalence(found: Analysis) -> str:
     ]
     sentences = []
     if close:
-        sentences.append(f"Accuracy in {listed(close)} was equivalent to {found.reference} within {margin}.")
+        sentences.append(
+            f"Accuracy in {listed(map(quoted, close))} was equivalent to {quoted(found.reference)} "
+            f"within {margin}."
+        )
     if open_:
         sentences.append(
-            f"For {listed(open_)}, the answers neither show a difference in accuracy from {found.reference} "
+            f"For {listed(map(quoted, open_))}, the answers neither show a difference in accuracy "
+            f"from {quoted(found.reference)} "
+            "(after Holm's correction) "
             f"nor rule out one of {margin}."
         )
     return " ".join(sentences)
@@ -58,13 +63,16 @@ def _sample(found: Analysis) -> Iterator[str]:
     )
     yield (
         f"We analysed {count(len(found.trials), 'answer')} from {count(flow.analysed, who)} in "
-        f"{count(len(found.conditions), 'condition')} ({listed(found.conditions, 50)}){varied}."
+        f"{count(len(found.conditions), 'condition')} ({listed(map(quoted, found.conditions), 50)}){varied}."
     )
     if flow.left_out:
         reasons = "; ".join(f"{reason[0].lower()}{reason[1:]}: {n:,}" for reason, n in flow.left_out.items())
         yield f"Of {flow.entered:,} who entered, we left out {flow.entered - flow.analysed:,} ({reasons})."
     if found.planned:
-        yield f"The analysis plan named {found.plan.primary_outcome} as the primary outcome, with α = {found.plan.alpha:g}."
+        yield (
+            f"The analysis plan named {found.plan.primary_outcome} as the primary outcome, with α = "
+            f"{found.plan.alpha:g}."
+        )
     else:
         yield f"No analysis plan was supplied, so all results are exploratory (α = {found.plan.alpha:g})."
     if any(entry["action"] == "reveal" for entry in found.provenance.get("audit", ())):
@@ -74,7 +82,7 @@ def _sample(found: Analysis) -> Iterator[str]:
 def _procedure(found: Analysis) -> Iterator[str]:
     fallback = [name for name, one in found.conditions.items() if one.ci_method == "wilson"]
     yield "Intervals are clustered by participant" + (
-        f", but Wilson's in {listed(fallback)}." if fallback else "."
+        f", but Wilson's in {listed(map(quoted, fallback))}." if fallback else "."
     )
     if test := found.primary:
         adjusted = ", using a score statistic adjusted for cases" if test.adjusted_for_cases else ""
@@ -83,9 +91,15 @@ def _procedure(found: Analysis) -> Iterator[str]:
             f"{test.shuffled} ({test.permutations:,} shuffles, seed {test.seed}){adjusted}."
         )
     if any(one.p is not None for one in found.differences):
-        yield f"We compared each condition with {found.reference} by participant-clustered t-tests with Holm's correction."
+        yield (
+            f"We compared each condition with {quoted(found.reference)} by participant-clustered "
+            "t-tests with Holm's correction."
+        )
     if margins := [one.equivalence.margin for one in found.differences if one.equivalence]:
-        yield f"Equivalence was assessed by two one-sided tests with a margin of {100 * margins[0]:g} percentage points."
+        yield (
+            f"Equivalence was assessed by two one-sided tests with a margin of {100 * margins[0]:g} "
+            "percentage points."
+        )
     models = ["a logistic GEE with exchangeable correlation"] if found.gee else []
     if found.mixed:
         factors = listed("case" if name == "item" else name for name in found.mixed.sd)
@@ -98,21 +112,21 @@ def _procedure(found: Analysis) -> Iterator[str]:
 def _findings(found: Analysis) -> Iterator[str]:
     outcome, summaries = found.plan.primary_outcome, found.conditions.items()
     levels = (
-        f"{percent(one.accuracy)} in {name} (95% CI {span(one.cluster_ci, percent)})"
+        f"{percent(one.accuracy)} in {quoted(name)} (95% CI {span(one.cluster_ci, percent)})"
         for name, one in summaries
     )
     yield f"Accuracy was {listed(levels, 50)}."
     if rated := [
-        f"{number(one.confidence_mean)} in {name}" for name, one in summaries if one.confidence_counts
+        f"{number(one.confidence_mean)} in {quoted(name)}" for name, one in summaries if one.confidence_counts
     ]:
         yield f"Mean confidence ({span(found.confidence_scale, '{:g}'.format)}) was {listed(rated, 50)}."
     yield headline(found)
     if differences := [one for one in found.differences if one.outcome == outcome and one.ci]:
         parts = listed(
-            (f"{_size(one)} for {one.conditions[0]} ({_evidence(one)})" for one in differences), 50
+            (f"{_size(one)} for {quoted(one.conditions[0])} ({_evidence(one)})" for one in differences), 50
         )
         kind = "" if differences[0].planned or not found.planned else " (exploratory)"
-        yield f"The difference in {outcome} from {found.reference}{kind} was {parts}."
+        yield f"The difference in {outcome} from {quoted(found.reference)}{kind} was {parts}."
     for one in found.contrasts:
         if one.outcome == outcome and one.ci:
             kind = "planned" if one.planned else "exploratory"
@@ -140,4 +154,7 @@ def _size(one: Comparison) -> str:
 
 
 def _evidence(one: Comparison) -> str:
-    return f"95% CI {span(one.ci, points if one.outcome == 'accuracy' else number)}, Holm {p_equals(one.p_holm or 0.0)}"
+    return (
+        f"95% CI {span(one.ci, points if one.outcome == 'accuracy' else number)}, Holm "
+        f"{p_equals(one.p_holm or 0.0)}"
+    )

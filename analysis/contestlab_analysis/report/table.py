@@ -10,6 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+CLUSTERED = "Intervals are clustered by participant."
+
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -95,6 +97,17 @@ class Table:
     def _repr_html_(self) -> str:
         body = pd.DataFrame(list(self.shown)).to_html(index=False, border=0)
         return f"<p><b>{escape(self.caption)}</b></p>{body}<p><small>{escape(self.note)}</small></p>"
+
+
+def flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    """An interval becomes two columns."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if key.endswith(("ci", "quartiles")):
+            flat[f"{key}_low"], flat[f"{key}_high"] = value or (None, None)
+        else:
+            flat[key] = " + ".join(value) if isinstance(value, tuple) else value
+    return flat
 
 
 def markdown_text(text: str) -> str:

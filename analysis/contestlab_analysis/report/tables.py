@@ -1,36 +1,37 @@
 """The report's tables. One whose columns are absent from the answers is left out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
-from scipy.special import expit
-
-from contestlab_analysis.comparisons import Comparison
 from contestlab_analysis.estimates import item_difficulty
-from contestlab_analysis.gee import GeeFit
-from contestlab_analysis.mixed import MixedFit
-from contestlab_analysis.report.table import Table
+from contestlab_analysis.report.inference import comparison_tables, gee_table, mixed_table, tests_table
+from contestlab_analysis.report.table import CLUSTERED, Table, flat
 from contestlab_analysis.results import Analysis
-from contestlab_analysis.words import MISSING, number, out_of, p_equals, p_value, percent, points, span
-
-_CLUSTERED = "Intervals are clustered by participant."
+from contestlab_analysis.words import (
+    MISSING,
+    number,
+    out_of,
+    percent,
+    quoted,
+    span,
+)
 
 
 def build_tables(found: Analysis) -> dict[str, Table]:
     tables = {
         "table1": _table1(found),
         "intervals": _intervals(found),
-        "tests": _tests(found),
-        **_all_comparisons(found),
+        "tests": tests_table(found),
+        **comparison_tables(found),
         "detection": _detection(found),
         "confidence": _confidence(found),
         "tracking": _tracking(found),
         "timing": _timing(found),
         "use": _use(found),
         "switching": _switching(found),
-        "gee": _gee(found),
-        "mixed": _mixed(found),
+        "gee": gee_table(found),
+        "mixed": mixed_table(found),
         "items": _items(found),
         "flow": _flow(found),
         "exclusions": _exclusions(found),
@@ -43,30 +44,19 @@ def build_tables(found: Analysis) -> dict[str, Table]:
     }
 
 
-def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
-    """An interval becomes two columns. Nested results have tables of their own."""
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        if key.endswith(("ci", "quartiles")):
-            flat[f"{key}_low"], flat[f"{key}_high"] = value or (None, None)
-        else:
-            flat[key] = " + ".join(value) if isinstance(value, tuple) else value
-    return flat
-
-
 def _by_condition(
     found: Analysis, part: str, title: str, note: str, show: Callable[[Any], dict[str, str]]
 ) -> Table:
     parts = {name: value for name, summary in found.conditions.items() if (value := getattr(summary, part))}
     shown = [{"Condition": name, **show(value)} for name, value in parts.items()]
     return Table(
-        title, shown, [_flat({"condition": name, **asdict(value)}) for name, value in parts.items()], note
+        title, shown, [flat({"condition": name, **asdict(value)}) for name, value in parts.items()], note
     )
 
 
 def _summaries(found: Analysis, *keys: str) -> list[dict[str, Any]]:
     return [
-        _flat({"condition": name, **{key: getattr(summary, key) for key in keys}})
+        flat({"condition": name, **{key: getattr(summary, key) for key in keys}})
         for name, summary in found.conditions.items()
     ]
 
@@ -112,98 +102,12 @@ def _intervals(found: Analysis) -> Table:
     return Table("Three 95% intervals for accuracy", shown, records, note)
 
 
-def _tests(found: Analysis) -> Table:
-    rows = [
-        (test, "analysed", found.planned and test is found.primary) for test in found.randomisation.values()
-    ] + ([(found.without_exclusions, "with no exclusions", False)] if found.without_exclusions else [])
-    shown = [
-        {
-            "Outcome": test.outcome.capitalize() + ("" if who == "analysed" else f", {who}"),
-            "p": p_value(test.p),
-            "Status": "planned" if planned else "exploratory",
-            "Shuffles": f"{test.permutations:,}",
-        }
-        for test, who, planned in rows
-    ]
-    records = [{**asdict(test), "people": who, "planned": planned} for test, who, planned in rows]
-    note = f"Conditions were shuffled {rows[0][0].shuffled}, with seed {rows[0][0].seed}." if rows else ""
-    return Table("Does the condition matter? Randomisation tests", shown, records, note)
-
-
-def comparison_groups(found: Analysis) -> dict[str, list[Comparison]]:
-    """Each family, by its table's name."""
-    groups: dict[str, list[Comparison]] = {}
-    for one in found.differences:
-        groups.setdefault(f"differences_{one.outcome}", []).append(one)
-    for one in found.contrasts:
-        sides = (one.name, one.conditions, one.against)
-        in_plan = any(sides == (c.name, c.conditions, c.against) for c in found.plan.contrasts)
-        groups.setdefault(f"{'contrasts' if in_plan else 'added_contrasts'}_{one.outcome}", []).append(one)
-    return groups
-
-
-def _all_comparisons(found: Analysis) -> dict[str, Table]:
-    tables = {}
-    for name, family in comparison_groups(found).items():
-        simple, outcome = name.startswith("differences"), family[0].outcome
-        title = f"Differences in {outcome} from {found.reference}" if simple else f"Contrasts in {outcome}"
-        labels = [one.conditions[0] if simple else one.name for one in family]
-        sides = [f"{c.name}: {', '.join(c.conditions)} against {', '.join(c.against)}. " for c in family]
-        tables[name] = _comparisons(title, labels, family, "" if simple else "".join(sides), found.plan.alpha)
-        if any(one.equivalence for one in family):
-            tables[name.replace("accuracy", "equivalence")] = _equivalence(
-                title, labels, family, found.plan.alpha
-            )
-    return tables
-
-
-def _comparisons(
-    title: str, labels: list[str], family: Sequence[Comparison], sides: str, alpha: float
-) -> Table:
-    accuracy = family[0].outcome == "accuracy"
-    show = points if accuracy else lambda value: number(value, signed=True)
-    shown = [
-        {
-            "Contrast" if sides else "Condition": label,
-            "Difference": show(one.difference),
-            "95% interval": span(one.ci, show),
-            "p": p_value(one.p),
-            "Holm p": p_value(one.p_holm),
-            "Reading": one.reading(alpha),
-        }
-        for label, one in zip(labels, family, strict=True)
-    ]
-    records = [_flat({k: v for k, v in asdict(one).items() if k != "equivalence"}) for one in family]
-    note = (
-        f"{sides}In {'percentage' if accuracy else 'scale'} points. {_CLUSTERED} Holm's correction covers this "
-        "table's p-values, not its intervals. Inconclusive does not mean that there is no effect."
-    )
-    return Table(title, shown, records, note)
-
-
-def _equivalence(title: str, labels: list[str], family: Sequence[Comparison], alpha: float) -> Table:
-    rows = [(label, one.equivalence) for label, one in zip(labels, family, strict=True) if one.equivalence]
-    shown = [
-        {
-            "Comparison": label,
-            f"{100 * (1 - 2 * alpha):g}% interval": span(test.ci, points),
-            "p": p_value(test.p),
-            "Within the margin": "yes" if test.equivalent else "not shown",
-        }
-        for label, test in rows
-    ]
-    note = (
-        f"Two one-sided tests of whether the true difference lies within ±{100 * rows[0][1].margin:g} percentage "
-        "points, each comparison taken alone."
-    )
-    records = [_flat({"comparison": label, **asdict(test)}) for label, test in rows]
-    return Table(f"Equivalence: {title[0].lower()}{title[1:]}", shown, records, note)
-
-
 def _detection(found: Analysis) -> Table:
     note = (
-        "A hit is calling a flipped decision unjustified; a false alarm is saying so of an unflipped one. d′ is the "
-        "ability to tell them apart (0 is none). A criterion below 0 is general suspicion, above 0 general trust. "
+        "A hit is calling a flipped decision unjustified; a false alarm is saying so of an unflipped "
+        "one. d′ is the "
+        "ability to tell them apart (0 is none). A criterion below 0 is general suspicion, above 0 "
+        "general trust. "
         "Brackets hold 95% intervals, clustered by participant."
     )
     return _by_condition(
@@ -228,17 +132,20 @@ def _confidence(found: Analysis) -> Table:
         for name, one in rated.items()
     ]
     records = [
-        _flat({"condition": name, "mean": one.confidence_mean, "ci": one.confidence_ci})
+        flat({"condition": name, "mean": one.confidence_mean, "ci": one.confidence_ci})
         | {f"n_{level}": n for level, n in one.confidence_counts.items()}
         for name, one in rated.items()
     ]
     return Table(
-        "Confidence", shown, records, f"The last columns count the answers at each level. {_CLUSTERED}"
+        "Confidence", shown, records, f"The last columns count the answers at each level. {CLUSTERED}"
     )
 
 
 def _tracking(found: Analysis) -> Table:
-    note = f"AUC is the chance that a right answer has higher confidence than a wrong one; 0.5 is none. {_CLUSTERED}"
+    note = (
+        "AUC is the chance that a right answer has higher confidence than a wrong one; 0.5 is none. "
+        f"{CLUSTERED}"
+    )
     return _by_condition(
         found,
         "tracking",
@@ -284,7 +191,7 @@ def _switching(found: Analysis) -> Table:
     first = (
         "the one given before the assistance"
         if "initial_correct" in found.trials
-        else f"the same person's answer to the same case in {found.reference}"
+        else f"the same person's answer to the same case in {quoted(found.reference)}"
     )
     return _by_condition(
         found,
@@ -296,48 +203,6 @@ def _switching(found: Analysis) -> Table:
             "Right at first, then wrong": out_of(one.to_wrong, one.right_at_first),
         },
     )
-
-
-def _model(title: str, fit: GeeFit | MixedFit, note: str) -> Table:
-    def odds(log_odds: float) -> str:
-        return number(expit(log_odds) / expit(-log_odds)) if log_odds < 9 else "> 8,000"
-
-    shown = [
-        {
-            "Condition": name,
-            "Log odds ratio": number(coef, signed=True),
-            "SE": number(fit.se[name]),
-            "Odds ratio": odds(coef),
-            "95% interval": span((coef - 1.959964 * fit.se[name], coef + 1.959964 * fit.se[name]), odds),
-        }
-        for name, coef in fit.coef.items()
-    ]
-    return Table(
-        title,
-        shown,
-        [{"condition": name, "coef": fit.coef[name], "se": fit.se[name]} for name in fit.coef],
-        note,
-    )
-
-
-def chi_squared(fit: GeeFit | MixedFit) -> str:
-    return f"χ²({fit.df}) = {number(fit.chi2)}" + ("" if fit.p is None else f", {p_equals(fit.p)}")
-
-
-def _gee(found: Analysis) -> Table | None:
-    if (fit := found.gee) is None:
-        return None
-    note = f"Wald {chi_squared(fit)}. Exchangeable correlation within a participant: {number(fit.correlation, 3)}."
-    caution = " With this few people, the test rejects too often." if fit.few_people else ""
-    return _model(f"Logistic GEE, against {found.reference}", fit, note + caution)
-
-
-def _mixed(found: Analysis) -> Table | None:
-    if (fit := found.mixed) is None:
-        return None
-    spread = ", ".join(f"{name} {number(sd)}" for name, sd in fit.sd.items())
-    note = f"Likelihood-ratio {chi_squared(fit)}. Standard deviations of the intercepts: {spread}."
-    return _model(f"Logistic mixed model, against {found.reference}", fit, note)
 
 
 def _items(found: Analysis) -> Table:
@@ -357,7 +222,8 @@ def _items(found: Analysis) -> Table:
 
 def _flow(found: Analysis) -> Table:
     flow = found.flow
-    steps = [("Entered", flow.entered), *flow.left_out.items(), ("Analysed", flow.analysed)]
+    left_out = [(f"Left out: {why[0].lower()}{why[1:]}", n) for why, n in flow.left_out.items()]
+    steps = [("Entered", flow.entered), *left_out, ("Analysed", flow.analysed)]
     shown = [{"Step": step, "People": f"{n:,}"} for step, n in steps]
     return Table("Participant flow", shown, [{"step": step, "people": n} for step, n in steps])
 
@@ -371,7 +237,10 @@ def _exclusions(found: Analysis) -> Table:
         }
         for one in found.flow.exclusions
     ]
-    note = "Each person is listed under the first rule that applies. The researcher's own exclusions are not planned."
+    note = (
+        "Each person is listed under the first rule that applies. The researcher's own exclusions "
+        "are not planned."
+    )
     return Table("Who was left out, and why", shown, [asdict(one) for one in found.flow.exclusions], note)
 
 
