@@ -51,10 +51,11 @@ print(summary(gee))
 print(anova(gee))
 
 # Tight tolerances, so that the figures can be compared with the report's to three places.
-tight <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(rhoend = 1e-9, maxfun = 1e5))
+tight <- lme4::glmerControl("bobyqa", tolPwrss = 1e-13, optCtrl = list(rhoend = 1e-9, maxfun = 1e5))
 repeats <- function(name) length(unique(trials[[name]])) > 1 && anyDuplicated(trials[[name]]) > 0
 intercepts <- sprintf("(1 | %s)", Filter(repeats, c("participant", "item")))
 mixed <- lme4::glmer(reformulate(c("condition", intercepts), "correct"), trials, binomial, control = tight)
+tight$calc.derivs <- FALSE # Only the likelihood of the null model is used.
 null <- lme4::glmer(reformulate(intercepts, "correct"), trials, binomial, control = tight)
 print(summary(mixed), correlation = FALSE)
 print(anova(null, mixed))

@@ -71,7 +71,7 @@ def _read_study(path: Path, notes: list[str]) -> tuple[dict[str, Any], Plan | No
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise AnalysisError(f"{path} can't be used: {cause}. Export the study again.") from None
-    if looks:
+    if looks and not about.get("simulated"):
         notes.append(
             f"The researcher looked at accuracy while collecting (first on {min(looks)[:10]}). "
             "If that influenced when to stop, the p-values are too small."

@@ -14,6 +14,7 @@ from itertools import permutations as all_orders
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from contestlab_analysis.arrays import Codes, Floats, codes, connected_parts, cross, membership, sum_within
@@ -23,6 +24,7 @@ from contestlab_analysis.errors import NotFitted
 Labels = NDArray[np.int16]
 
 _CELLS_AT_ONCE = 1_000_000
+_MOST_ITEMS_INVERTED = 400
 _MOST_FREEDOM_SPENT = 2 / 3
 _LEAST_INFORMATION_KEPT = 0.25
 
@@ -94,7 +96,7 @@ class RandomisationTest:
         self.complete = bool(rank == self._size - 1)
         self.adjusted = False
         items = codes(trials, "item", "flipped")
-        if self._freedom_spent(items) <= _MOST_FREEDOM_SPENT:
+        if self._rank(items) <= _MOST_FREEDOM_SPENT * (len(items) - self._in_stratum.shape[0]):
             self._use(items)
             kept = np.linalg.eigvals(_inverse(plain) @ self._observed_variance()).real
             if np.sort(kept)[-rank] >= _LEAST_INFORMATION_KEPT:
@@ -102,13 +104,15 @@ class RandomisationTest:
             else:
                 self._use(nothing)
 
-    def _freedom_spent(self, items: Codes) -> float:
+    def _rank(self, items: Codes) -> int:
+        """The degrees of freedom that items take, beyond the strata's."""
         parts = connected_parts(items, self._strata)
-        return float((len(parts) - len(set(parts))) / max(1, len(items) - self._in_stratum.shape[0]))
+        return len(parts) - len(set(parts))
 
     def _use(self, items: Codes) -> None:
         self._items, self._in_item = items, membership(items)
         self._item_sizes = np.bincount(items).astype(float)
+        self._weights = self._item_weights()
         self._units_by_item = self._in_item @ membership(self._unit).T
         counts = cross(self._strata, self._condition, (self._in_stratum.shape[0], self._size))
         shares = counts / counts.sum(axis=1, keepdims=True)
@@ -135,18 +139,28 @@ class RandomisationTest:
         return np.eye(self._size)[:, 1:].take(labels.T, axis=0).reshape(labels.shape[1], -1)
 
     def _variances(self, indicators: Floats) -> Floats:
-        """Exact where people and items form complete blocks, as in a Latin square.
-
-        Elsewhere it is close. With free assignment that costs no validity, as any statistic is valid.
-        """
-        counts = sum_within(self._units_by_item, indicators).T.reshape(
-            -1, self._size - 1, len(self._item_sizes)
-        )
+        """The conditions' sums of squares and products, less the part that strata and items account for."""
+        counts = sum_within(self._units_by_item, indicators).T
+        counts = counts.reshape(-1, self._size - 1, len(self._item_sizes))
         if self._between:
             whole = counts.sum(axis=2)[:, :, None] * np.eye(self._size - 1)
         else:
             whole, counts = self._unadjusted, counts - self._expected
-        return np.asarray(whole - (counts / self._item_sizes) @ counts.transpose(0, 2, 1))
+        weighted = (
+            counts * self._weights if self._weights.ndim == 1 else np.tensordot(counts, self._weights, 1)
+        )
+        return np.asarray(whole - weighted @ counts.transpose(0, 2, 1))
+
+    def _item_weights(self) -> Floats:
+        """The inverse of the items' normal matrix. With many items, a diagonal that is right on average."""
+        if self._between:
+            return np.asarray(1 / self._item_sizes)
+        links = self._in_stratum @ self._in_item.T
+        shares = sparse.diags_array(1 / np.bincount(self._strata)) @ links
+        if len(self._item_sizes) <= _MOST_ITEMS_INVERTED:
+            return _inverse(np.diag(self._item_sizes) - (links.T @ shares).toarray())
+        trace = (1 - (links * shares).sum(axis=0) / self._item_sizes).sum()
+        return np.asarray(self._rank(self._items) / max(trace, 1e-9) / self._item_sizes)
 
     def _observed_variance(self) -> Floats:
         return np.asarray(self._variances(self._indicators(self._labels[None]))[0])

@@ -1,6 +1,7 @@
 """Turn anyone's table of answers into the one that the statistics expect, and say what was changed."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,6 +20,7 @@ COLUMNS = (*TEXT, *FLAGS, "confidence", *AMOUNTS)
 _YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "correct", "right", "vrai", "oui", "wahr", "ja")
 _NO = ("0", "0.0", "0,0", "false", "f", "no", "n", "incorrect", "wrong", "faux", "non", "falsch", "nein")
 _FLAG = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 _BLANK = ("", "na", "n/a", "#n/a", "nan", "null", ".", "-", "?")
 
 
@@ -76,9 +78,11 @@ def _read(name: str, column: pd.Series, scale: Interval, notes: list[str]) -> pd
     if name == "comment":
         return column.astype(object).where(as_text(column).notna()).map(str, na_action="ignore")
     text = as_text(column)
-    if name in TEXT:
+    if name in ("participant", "condition"):  # Here "NA" can be someone's initials, or "no assistance".
         return text
-    text = text.where(~text.str.casefold().isin(_BLANK))
+    text = text.str.normalize("NFKC").where(~text.str.casefold().isin(_BLANK))
+    if name == "item":
+        return text
     if name in FLAGS:
         values = text.str.casefold().map(_FLAG).astype(float)
         expected = "1/0, TRUE/FALSE or yes/no"
@@ -94,7 +98,8 @@ def as_text(column: pd.Series) -> pd.Series:
     """Trimmed text, missing where blank. A 7 that became 7.0 beside a blank cell reads as 7 again."""
 
     def show(value: object) -> str:
-        return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+        text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+        return " ".join(unicodedata.normalize("NFC", _CONTROLS.sub(" ", text)).split())
 
     text = column.astype(object).map(show, na_action="ignore").astype("string")
     return text.where(text.fillna("") != "")
@@ -121,6 +126,8 @@ def _complete(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     trials = trials[trials[list(REQUIRED)].notna().any(axis=1)]
     for name in REQUIRED:
         if missing := int(trials[name].isna().sum()):
+            if missing == len(trials):
+                raise AnalysisError(f'"{name}" is blank in every row. Fill it, or use --column {name}=NAME.')
             notes.append(f'Left out {count(missing, "row")} with no value for "{name}".')
             trials = trials[trials[name].notna()]
     return trials
@@ -158,13 +165,17 @@ def _one_spelling(conditions: pd.Series, notes: list[str]) -> pd.Series:
     """Join "None" to "none", but not "a" to "A", which may well be two groups."""
     commonest: dict[str, str] = {}
     spelling = {
-        name: commonest.setdefault(name.casefold() if len(name) > 2 else name, name)
+        name: commonest.setdefault(_plain(name) if len(name) > 2 else name, name)
         for name in map(str, conditions.value_counts().index)
     }
     notes.extend(
         f'Read the condition "{odd}" as "{usual}".' for odd, usual in spelling.items() if odd != usual
     )
     return conditions.map(spelling).astype("string")
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _name_unnamed_items(trials: pd.DataFrame, notes: list[str]) -> None:

@@ -49,7 +49,8 @@ def write_export(folder, trials, people=None, audit=(), **analysis):
         "format": 1,
         "title": "Trial run",
         "state": "closed",
-        "simulated": True,
+        "versions": {"launch": {"python": "3.11"}},
+        "simulated": not audit,
         "audit": audit,
         "config": config,
     }

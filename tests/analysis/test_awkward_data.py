@@ -86,6 +86,11 @@ def test_copied_rows_count_once(without):
     assert len(found.trials) == 120 and noted(found, "3 duplicate rows")
 
 
+def test_spellings_of_one_condition_are_joined():
+    names = ["aidé", "aidé", "aide\u0301", "Aidé.", "ａｉｄé", "\x1b[1maidé\x1b[0m"]
+    assert list(quick(TRIALS.assign(condition=names * 20)).conditions) == ["aidé"]
+
+
 def test_equal_answers_are_not_taken_for_copies():
     assert len(quick(TRIALS[["participant", "condition", "correct"]]).trials) == 120
     assert (
@@ -99,6 +104,7 @@ def test_equal_answers_are_not_taken_for_copies():
     [
         (TRIALS.drop(columns="correct"), {}, "--column correct=NAME"),
         (TRIALS.assign(correct=TRIALS["correct"] + 1), {}, 'found "2"'),
+        (TRIALS.assign(correct=""), {}, "blank in every row"),
         (TRIALS.assign(condition=range(120)), {}, "120 different values"),
         (TRIALS, {"reference": "nome"}, 'Did you mean "none"'),
         (TRIALS, {"columns": {"corect": "x"}}, 'Did you mean "correct"'),

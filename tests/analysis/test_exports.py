@@ -4,8 +4,10 @@ import pytest
 from click.testing import CliRunner
 
 from contestlab.cli import main
+from contestlab.study.folder import load_config
 from contestlab_analysis import analyze
 from tests.analysis.studies import CONDITIONS, noted, simulated, write_export
+from tests.support.studies import SMALL, Study, write_study
 
 CLAIMS = {"name": "claims", "conditions": ["absolute", "relative"], "against": ["none"]}
 
@@ -103,3 +105,22 @@ def test_the_wrong_folder_gets_one_message(tmp_path, files, message):
         (tmp_path / name).write_text(text)
     result = run(tmp_path)
     assert result.exit_code == 1 and message in result.stderr
+
+
+def test_a_planted_effect_survives_simulate_export_and_analyze(tmp_path):
+    study, export = tmp_path / "study", tmp_path / "export"
+    with Study(write_study(study, SMALL, {})) as small:
+        small.launch()
+    planted, *_, reference = load_config(study).conditions
+    for command in (
+        ["simulate", study, "--participants", 60, "--accuracy", 0.55, "--accuracy", f"{planted}=0.85"],
+        ["export", study, "--simulated", "--no-xlsx", "--out", export],
+    ):
+        assert CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False).exit_code == 0
+    found = analyze(export, reference=reference, permutations=999)
+    low, high = next(one.ci for one in found.differences if one.conditions == (planted,))
+    assert found.simulated and found.primary.p < 0.01 and 0 < low < 0.3 < high
+    curve = CliRunner().invoke(
+        main, ["power", str(study), "--pilot", str(export), "--simulations", "50", "--json"]
+    )
+    assert json.loads(curve.stdout)["needed"] <= 60

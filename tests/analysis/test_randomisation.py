@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import permutations, product
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from contestlab.study.assignment import Layout, schedule
 from contestlab_analysis import Population, allocate, analyze
 from contestlab_analysis.design import recognise
 from contestlab_analysis.randomisation import RandomisationTest
@@ -56,6 +58,17 @@ def test_false_positives_stay_near_alpha_when_cases_differ_widely(between):
     answers = Population(dict.fromkeys(CONDITIONS, 0.6), case_sd=2).answers(tasks, 2000, rng)
     p = RandomisationTest(tasks, recognise(tasks)).p_values(answers, 1999, rng)
     assert (p <= 0.05).mean() == approx(0.05, abs=0.015)
+
+
+@pytest.mark.parametrize(("pool", "people"), [(60, 140), (300, 900)])
+def test_false_positives_stay_near_alpha_when_cases_return_in_new_company(pool, people):
+    tasks, rng = (
+        allocate(partial(schedule, Layout(("a", "b"), 4, 2, pool, 0)), people),
+        np.random.default_rng(0),
+    )
+    answers = Population({"a": 0.6, "b": 0.6}).answers(tasks, 2000, rng)
+    p = RandomisationTest(tasks, recognise(tasks)).p_values(answers, 1999, rng)
+    assert (p <= 0.2).mean() == approx(0.2, abs=0.025)
 
 
 def test_the_order_of_rows_changes_no_p_value():

@@ -45,7 +45,7 @@ def assumptions(curve: PowerCurve, budget: Budget) -> list[str]:
 def power_table(curve: PowerCurve, budget: Budget) -> Table:
     shown = [
         {
-            "People": f"{point.people:,}",
+            "Size": f"{point.people:,} people",
             "Power": percent(point.power),
             "95% interval": span(point.ci, percent),
         }

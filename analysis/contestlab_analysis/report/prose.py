@@ -75,7 +75,9 @@ def _sample(found: Analysis) -> Iterator[str]:
         )
     else:
         yield f"No analysis plan was supplied, so all results are exploratory (α = {found.plan.alpha:g})."
-    if any(entry["action"] == "reveal" for entry in found.provenance.get("audit", ())):
+    if not found.simulated and any(
+        entry["action"] == "reveal" for entry in found.provenance.get("audit", ())
+    ):
         yield "Accuracy was inspected while answers were being collected."
 
 
