@@ -112,8 +112,10 @@ def test_a_planted_effect_survives_simulate_export_and_analyze(tmp_path):
     with Study(write_study(study, SMALL, {})) as small:
         small.launch()
     planted, *_, reference = load_config(study).conditions
+    # With only eight cases, a spread between them would move the true difference away from the planted one.
+    truth = ["--accuracy", 0.55, "--accuracy", f"{planted}=0.85", "--case-spread", 0]
     for command in (
-        ["simulate", study, "--participants", 60, "--accuracy", 0.55, "--accuracy", f"{planted}=0.85"],
+        ["simulate", study, "--participants", 300, *truth],
         ["export", study, "--simulated", "--no-xlsx", "--out", export],
     ):
         assert CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False).exit_code == 0
