@@ -1,0 +1,53 @@
+"""The peers' environments. Their requirements clash with ours and with each other's."""
+
+import json
+import shutil
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from benchmarks.processes import ROOT, execute
+from benchmarks.report import say
+
+PEERS = {
+    "otree": ["otree==6.0.15"],
+    "subgroups": ["pysubgroup==0.9.0"],
+    # These two query our own model, so they get the libraries that it runs on.
+    "explainers": [
+        "dice-ml==0.12",
+        "anchor-exp==0.0.2.0",
+        *(f"{name}=={version(name)}" for name in ("numpy", "scipy", "scikit-learn")),
+    ],
+}
+
+
+def create(folder: Path, requirements: Sequence[str]) -> None:
+    """With uv where there is one, as it is quicker. Either way the modules are compiled, as pip does."""
+    python = folder / "bin" / "python"
+    if uv := shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv"):
+        execute([sys.executable, "-m", "venv", "--clear", "--without-pip", folder])
+        execute([uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements])
+    else:
+        execute([sys.executable, "-m", "venv", "--clear", folder])
+        execute([python, "-m", "pip", "install", *requirements])
+
+
+def programs_of(peer: str) -> Path:
+    """The folder of a peer's programs, which are installed on first use."""
+    folder, wanted = ROOT / "benchmarks" / f".peers-{peer}", "\n".join(PEERS[peer])
+    record = folder / "requirements.txt"
+    if not record.exists() or record.read_text() != wanted:
+        say(f"Installing {', '.join(PEERS[peer])}")
+        create(folder, PEERS[peer])
+        record.write_text(wanted)
+    return folder / "bin"
+
+
+def ask_peer(peer: str, script: str, job: dict[str, Any], scratch: Path) -> Any:
+    asked, answered = scratch / "job.json", scratch / "result.json"
+    asked.write_text(json.dumps(job))
+    command = [programs_of(peer) / "python", "-m", f"benchmarks.peers.{script}"]
+    execute([*command, asked, answered], {"PYTHONPATH": str(ROOT / "platform")})
+    return json.loads(answered.read_text())

@@ -1,0 +1,89 @@
+"""Tables of figures, with their targets and the hardware."""
+
+import math
+import os
+import platform
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+DOCS = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    """Short rows are padded with empty cells."""
+    note: str = ""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def number(value: float) -> str:
+    """Three significant figures, without an exponent."""
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0}f}"
+
+
+def duration(seconds: float) -> str:
+    return f"{number(seconds)} s" if seconds >= 1 else f"{number(seconds * 1000)} ms"
+
+
+def size(count: float) -> str:
+    return f"{number(count / 1e6)} MB" if count >= 1e6 else f"{number(count / 1e3)} KB"
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio)}×"
+
+
+def target(wanted: str, met: bool) -> str:
+    return f"{wanted}: {'met' if met else '**missed**'}"
+
+
+def speed_up(ratio: float, must: float, aim: float) -> list[str]:
+    """The cells for a ratio, and for how it stands against the target and the higher aim."""
+    return [times(ratio), f"{target(f'{must}×', ratio >= must)}; {target(f'aim {aim}×', ratio >= aim)}"]
+
+
+def growth(small: float, large: float, most: float) -> list[str]:
+    return [times(large / small), target(f"at most {most}×", large <= most * small)]
+
+
+def percentile(values: Sequence[float], share: float) -> float:
+    """By nearest rank, so it is a value that occurred."""
+    return sorted(values)[max(0, math.ceil(share * len(values)) - 1)]
+
+
+def markdown(tables: Sequence[Table], quick: bool) -> str:
+    blocks = []
+    for table in tables:
+        width = len(table.header)
+        lines = [table.header, ["---"] * width, *([*row, *[""] * (width - len(row))] for row in table.rows)]
+        blocks += ["\n".join(f"| {' | '.join(line)} |" for line in lines), table.note]
+    blocks.append(f"*{'Quick sizes: not results. ' * quick}Measured on {hardware()}.*")
+    return "\n\n".join(filter(None, blocks))
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return (
+        f"{os.cpu_count()} cores ({named[1] if named else platform.machine()}), "
+        f"{psutil.virtual_memory().total / 1e9:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+    )
+
+
+def write_docs(part: str, text: str, page: Path = DOCS) -> None:
+    start, end = f"<!-- {part} -->", f"<!-- /{part} -->"
+    before, _, rest = page.read_text("utf-8").partition(start)
+    _, found, after = rest.partition(end)
+    if not found:
+        raise ValueError(f"{page} needs the marks {start} and {end}.")
+    page.write_text(f"{before}{start}\n\n{text}\n\n{end}{after}", "utf-8")
