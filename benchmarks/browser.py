@@ -75,8 +75,9 @@ class Browser:
 
     def _message(self, address: str, form: Form | None) -> bytes:
         parts, body = urlsplit(address), urlencode(form or {})
+        path = f"{parts.path}?{parts.query}" if parts.query else parts.path
         lines = [
-            f"{'GET' if form is None else 'POST'} {parts.path}{'?' * bool(parts.query)}{parts.query} HTTP/1.1",
+            f"{'GET' if form is None else 'POST'} {path} HTTP/1.1",
             f"Host: 127.0.0.1:{self._port}",
             "Accept-Encoding: gzip",
             "Accept-Language: en-GB,en;q=0.9",

@@ -48,6 +48,6 @@ def programs_of(peer: str) -> Path:
 def ask_peer(peer: str, script: str, job: dict[str, Any], scratch: Path) -> Any:
     asked, answered = scratch / "job.json", scratch / "result.json"
     asked.write_text(json.dumps(job))
-    command = [programs_of(peer) / "python", "-m", f"benchmarks.peers.{script}"]
-    execute([*command, asked, answered], {"PYTHONPATH": str(ROOT / "platform")})
+    python, module = programs_of(peer) / "python", f"benchmarks.peers.{script}"
+    execute([python, "-m", module, asked, answered], {"PYTHONPATH": str(ROOT / "platform")})
     return json.loads(answered.read_text())

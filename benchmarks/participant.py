@@ -41,7 +41,7 @@ class Participant:
         """`claims` is how many to try on each page that takes them."""
         self.browser, self.chance = Browser(port), random.Random(seed)
         self.timings = Timings(list) if timings is None else timings
-        self._claims, self._tried = claims, 0
+        self.claims, self._tried = claims, 0
 
     @property
     def finished(self) -> bool:
@@ -52,7 +52,7 @@ class Participant:
 
     async def act(self) -> None:
         """Try a claim, or else send the page."""
-        if self._tried < self._claims and (claim := claim_on(self.page, self.chance)):
+        if self._tried < self.claims and (claim := claim_on(self.page, self.chance)):
             self._tried += 1
             await self._click(*claim)
             if 'id="result"' not in self.page.text:

@@ -100,7 +100,8 @@ class Server:
     def processes(self) -> list[psutil.Process]:
         if self._process is None:
             return []
-        return [parent := psutil.Process(self._process.pid), *parent.children(recursive=True)]
+        parent = psutil.Process(self._process.pid)
+        return [parent, *parent.children(recursive=True)]
 
     def cpu_seconds(self) -> float:
         """User and system time of the whole tree, with children that have ended."""

@@ -76,7 +76,8 @@ def hardware() -> str:
     named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     return (
         f"{os.cpu_count()} cores ({named[1] if named else platform.machine()}), "
-        f"{psutil.virtual_memory().total / 1e9:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+        f"{psutil.virtual_memory().total / 1e9:.0f} GB, "
+        f"{platform.system()}, Python {platform.python_version()}"
     )
 
 

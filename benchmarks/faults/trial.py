@@ -26,7 +26,7 @@ class Outcome:
 
 
 def run_trial(study: Study, cluster: Cluster | None, people: int, kills: int, others: int) -> Outcome:
-    """`others` is how often each fault but the kill happens. `cluster` holds the study, unless SQLite does."""
+    """`others` is how often each other fault happens. `cluster` is None for a study on SQLite."""
     record = Record()
     with study.serving() as server:
         rest = [
@@ -46,7 +46,7 @@ def _interleaved(kills: list[Fault], rest: list[Fault]) -> list[Fault]:
 
 
 async def _run(port: int, people: int, faults: list[Fault], record: Record) -> Counter[str]:
-    landed = Counter[str]()
+    landed = Counter({fault.name: 0 for fault in faults})
     record.go.set()
     async with asyncio.timeout(120 + 10 * len(faults)), asyncio.TaskGroup() as group:
         for number in range(people):

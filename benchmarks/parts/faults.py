@@ -17,19 +17,20 @@ def run(scratch: Path, quick: bool) -> list[Table]:
     planned = {"Server killed": kills} | dict.fromkeys(
         ("Write refused", "Disk full", "Database crashed"), others
     )
-    rows = [
-        [
-            f"{name}, mid-run",
-            *(f"{each.landed[name]} of {times}" if name in each.landed else "–" for each in both),
-        ]
-        for name, times in planned.items()
-    ]
+    rows = [_landed(name, times, both) for name, times in planned.items()]
     figures = [_figures(each, people) for each in both]
     for name, (_, wanted) in figures[0].items():
         found = [each[name][0] for each in figures]
         goal = "" if wanted is None else target(str(wanted), found == [wanted, wanted])
         rows.append([name, *(f"{count:,}" for count in found), goal])
     return [Table(["", "SQLite", "PostgreSQL", "Target"], rows)]
+
+
+def _landed(name: str, planned: int, outcomes: tuple[Outcome, Outcome]) -> list[str]:
+    counts = [each.landed.get(name) for each in outcomes]
+    met = {count for count in counts if count is not None} == {planned}
+    cells = ["–" if count is None else str(count) for count in counts]
+    return [f"{name}, mid-run", *cells, target(str(planned), met)]
 
 
 def _figures(outcome: Outcome, people: int) -> dict[str, tuple[int, int | None]]:

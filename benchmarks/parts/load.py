@@ -4,6 +4,7 @@ import asyncio
 import resource
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -16,8 +17,8 @@ from benchmarks.studies import Study, paper_study, postgres
 
 PAUSE = (5, 15)
 CLAIMS = 2
-_FURTHEST_START = 24
-"""Clicks. A whole run takes about 32."""
+_PAGES = 20
+"""In a run, from consent to the last task."""
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Crowd:
     server: Server
     timings: Timings = field(default_factory=lambda: Timings(list))
     errors: Counter[str] = field(default_factory=Counter)
-    seeds: "count[int]" = field(default_factory=count)
+    seeds: Iterator[int] = field(default_factory=count)
 
     def newcomer(self) -> Participant:
         return Participant(self.server.port, next(self.seeds), self.timings, CLAIMS)
@@ -37,8 +38,10 @@ class Crowd:
         async def hurry(person: Participant) -> None:
             async with few_at_once:
                 await person.arrive()
-                for _ in range(person.chance.randrange(_FURTHEST_START)):
+                person.claims = 0
+                for _ in range(person.chance.randrange(_PAGES)):
                     await person.act()
+                person.claims = CLAIMS
                 person.browser.close()
 
         await asyncio.gather(*map(hurry, crowd))
@@ -88,7 +91,9 @@ def _measure(study: Study, people: int, seconds: int) -> dict[str, str]:
     claims = crowd.timings["absolute claim"] + crowd.timings["relative claim"]
     p95, errors = percentile(clicks, 0.95), crowd.errors.total()
     return {
-        "Clicks (of which claims)": f"{len(clicks):,} ({len(claims):,})",
+        "Clicks": f"{len(clicks):,}",
+        "Of which claims": f"{len(claims):,}",
+        "Of which enrolments": f"{len(crowd.timings['consent']):,}",
         "Clicks a second": number(len(clicks) / seconds),
         "p50": duration(percentile(clicks, 0.5)),
         "p95": f"{duration(p95)} ({target('under 100 ms', p95 < 0.1)})",

@@ -76,8 +76,9 @@ def _figures(
         covers.append(rule.covers(rows).mean())
         on_rows.append((decided[rule.covers(rows)] == decision).mean())
         on_domain.append((domain.decisions(rule.covers(domain.points)) == decision).mean())
+    lengths = [len({place for place, *_ in rule.ranges}) for rule in rules]
     return {
-        "Features in the rule: median": f"{median(len({place for place, *_ in rule.ranges}) for rule in rules):g}",
+        "Features in the rule: median": f"{median(lengths):g}",
         "Cover of the training rows: median (least)": _shares(covers),
         "Precision on those rows: median (least)": _shares(on_rows),
         "Precision over the domain: median (least)": _shares(on_domain),
