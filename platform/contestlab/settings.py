@@ -20,7 +20,7 @@ def validate(model: type[S], values: Mapping[str, Any], at: tuple[str, ...] = ()
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        lines = {}
+        lines: dict[str, None] = {}
         for problem in error.errors():
             key = ".".join(
                 str(part + 1) if isinstance(part, int) else part for part in (*at, *problem["loc"])

@@ -1,5 +1,6 @@
 """The protocol that every assistance type follows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,8 @@ from contestlab.evidence import Engine, Thresholds
 from contestlab.logic import Explanation, Oracle, explain_case
 from contestlab.tables import Dataset
 from contestlab.tables.feature import Floats, Value
+
+_NARROW_RULE_QUERIES = 50_000
 
 Prepared = dict[str, Any]
 """Plain data that survives JSON. It is stored, and given to the template as `help`."""
@@ -45,9 +48,13 @@ class Materials:
     def explain(self, point: Floats, *, must_prove: bool = False) -> Explanation:
         """A rule for the model's decision at a point. All rules share one memo of the model's answers."""
         training = self.dataset.points(slice(None, None, 1 + len(self.dataset) // 10_000))
-        return explain_case(
-            self._oracle, point, budget=self.model.budget, must_prove=must_prove, training=training
+        budget, domain = (
+            self.model.budget,
+            math.prod(len(feature.numbers) for feature in self.dataset.features),
         )
+        if must_prove and domain > budget:  # Then every rule would spend the whole budget, to little gain.
+            budget = min(budget, _NARROW_RULE_QUERIES)
+        return explain_case(self._oracle, point, budget=budget, must_prove=must_prove, training=training)
 
     def case(self, row: int) -> dict[str, Value]:
         return self.dataset.case(self.dataset.point_of_row(row))

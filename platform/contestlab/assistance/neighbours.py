@@ -9,7 +9,7 @@ from contestlab.blackbox import nearest
 
 class Neighbours(Assistance):
     class Settings(settings.Settings):
-        k: int = Field(5, ge=1, le=50)
+        k: int = Field(default=5, ge=1, le=50)
         """How many similar cases are shown."""
 
     reading_rule = "Justified when most neighbours had the outcome of the shown decision."

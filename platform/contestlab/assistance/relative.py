@@ -13,7 +13,7 @@ from contestlab.tables.conditions import merge
 
 class RelativeClaim(ClaimHelp):
     class Settings(ClaimHelp.Settings):
-        comparators: int = Field(3, ge=1, le=10)
+        comparators: int = Field(default=3, ge=1, le=10)
         """How many similar cases there are to choose from."""
 
     reading_rule = "Follows the verdict on comparing with the first comparator, on every usable feature."

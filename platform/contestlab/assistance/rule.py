@@ -20,7 +20,8 @@ class Rule(SmallestChange):
             return {}
         dataset, features = materials.dataset, materials.dataset.features
         point, witness = dataset.point_of_row(row), dataset.point(materials.case(row) | change["changes"])
-        rule = list(materials.explain(witness, must_prove=True).conditions)
+        explanation = materials.explain(witness, must_prove=True)
+        rule = list(explanation.conditions)
         if satisfies(features, point, rule):
             name, value = next(iter(change["changes"].items()))
             place = find_feature(features, name)
@@ -30,4 +31,5 @@ class Rule(SmallestChange):
             )
         rule = merge(features, rule)
         missed = sorted({c.feature for c in rule if not satisfies(features, point, [c])})
-        return {"conditions": rule, "missed": missed, "steps": change["steps"]}
+        exact = change["exact"] and not explanation.narrowed
+        return {"conditions": rule, "missed": missed, "steps": change["steps"], "exact": exact}

@@ -46,7 +46,7 @@ def counterfactual(
 
 def _costs(dataset: Dataset, point: Floats, place: int, numbers: Floats) -> Floats:
     if not dataset.features[place].ordered:
-        return (numbers != point[place]).astype(np.float64)
+        return np.where(numbers == point[place], 0.0, 1.0)
     costs: Floats = np.abs(numbers - point[place]) / scaling_of(dataset).deviations[place]
     return costs
 

@@ -43,7 +43,7 @@ class Scaling:
         """From `number` to each value of one feature."""
         numbers = self.features[place].numbers
         if self._spread_out[place]:
-            return 2.0 * (numbers != number)
+            return np.where(numbers == number, 0.0, 2.0)
         squared: Floats = ((numbers - number) / self.deviations[place]) ** 2
         return squared
 

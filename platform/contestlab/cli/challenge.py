@@ -110,7 +110,8 @@ def _read_batch(path: Path) -> list[dict[str, Any]]:
         for entry in entries
     ):
         raise UserError(
-            f'{path} must be a list like [{{"case": {{"age": 43}}, "wants": 0, "claim": [["age", ">=", 39]]}}].'
+            f"{path} must be a list like "
+            f'[{{"case": {{"age": 43}}, "wants": 0, "claim": [["age", ">=", 39]]}}].'
         )
     return [
         {"case": entry["case"], "wants": entry["wants"], "claim": entry.get("claim") or []}
@@ -140,7 +141,10 @@ def _describe(dataset: tables.Dataset, wanted: bool, result: Result) -> str:
             where = " and ".join(
                 map(str, merge(dataset.features, result.claim.conditions + found.conditions))
             )
-            said = f"of {found.cover:,} rows{f' with {where}' if where else ''}, {found.count:,} ({found.ratio:.0%}) "
+            said = (
+                f"of {found.cover:,} rows{f' with {where}' if where else ''}, "
+                f"{found.count:,} ({found.ratio:.0%}) "
+            )
             said += f"have {dataset.target.name} = {dataset.target.levels[outcome]}."
         lines.append(f"{name + ':':15}{said}")
     if pairs := result.pairs:

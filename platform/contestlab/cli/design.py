@@ -39,9 +39,7 @@ def init(
         )
     else:
         with show_progress("Reading the table"):
-            inferred = scaffold.from_table(
-                folder, data, target, favourable, **options | {"features": options["features"] or ()}
-            )
+            inferred = scaffold.from_table(folder, data, target, favourable, **options)
         rows = [
             (g.name, g.kind if g.name in inferred.used else "left out", g.summary) for g in inferred.guesses
         ]

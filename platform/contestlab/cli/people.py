@@ -60,7 +60,8 @@ def bonus(folder: Path, out: Path, per_correct: float | None, again: bool) -> No
         out.write_text("".join(f"{name},{amount}\n" for name, (_, amount) in due.items()), encoding="utf-8")
         recruiting.record_bonuses(database, (number for number, _ in due.values()))
     click.echo(
-        f"Wrote {len(due):,} bonuses, {sum(amount for _, amount in due.values())} in all, to {out}. Pay it once."
+        f"Wrote {len(due):,} bonuses, {sum(amount for _, amount in due.values())} "
+        f"in all, to {out}. Pay it once."
     )
 
 

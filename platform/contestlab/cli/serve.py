@@ -69,7 +69,8 @@ def demo(folder: Path, host: str, port: int) -> None:
     )
     click.echo(f"Secret:       {study.console_secret}")
     click.echo(
-        f"Your results: contestlab export {folder} --out export && contestlab analyze export\nStop with Ctrl+C."
+        f"Your results: contestlab export {folder} --out export && contestlab "
+        "analyze export\nStop with Ctrl+C."
     )
     multiprocessing.set_start_method("spawn", force=True)  # A forked worker would carry scikit-learn along.
     server.run(partial(create_app, folder), host, port)
@@ -113,5 +114,6 @@ def _announce(name: str, address: str, study: lifecycle.Header, folder: Path) ->
     """The secret goes to a terminal only, never into a log."""
     click.echo(f"{name + ':':13} {address}")
     click.echo(
-        f"Secret:       {study.console_secret if sys.stdout.isatty() else f'run `contestlab secret {folder}`'}"
+        "Secret:       "
+        f"{study.console_secret if sys.stdout.isatty() else f'run `contestlab secret {folder}`'}"
     )

@@ -21,9 +21,9 @@ _SPREAD = click.FloatRange(0, 10)
     help="0.6 for all conditions, or NAME=0.7 for one. Repeatable.  [default: 0.6]",
 )
 @click.option(
-    "--person-spread", type=_SPREAD, default=0.5, help="Standard deviation between people, in log odds."
+    "--person-sd", type=_SPREAD, default=0.5, help="Standard deviation between people, in log odds."
 )
-@click.option("--case-spread", type=_SPREAD, default=0.5, help="The same between cases.")
+@click.option("--case-sd", type=_SPREAD, default=0.8, help="The same between cases.")
 @click.option(
     "--dropout", type=click.FloatRange(0, 1), default=0.0, help="The share who stop at a random task."
 )
@@ -33,8 +33,8 @@ def simulate(
     folder: Path,
     participants: int,
     accuracy: tuple[str, ...],
-    person_spread: float,
-    case_spread: float,
+    person_sd: float,
+    case_sd: float,
     dropout: float,
     seed: int,
     url: str | None,
@@ -45,7 +45,7 @@ def simulate(
 
     rates = dict(map(_rate, accuracy))
     default = rates.pop("", simulation.Behaviour.default_accuracy)
-    behaviour = simulation.Behaviour(rates, default, person_spread, case_spread, dropout, seed)
+    behaviour = simulation.Behaviour(rates, default, person_sd, case_sd, dropout, seed)
     with open_database(folder) as database, show_progress("Simulating participants") as progress:
         simulation.simulate(database, folder, participants, behaviour, url=url, progress=progress)
     click.echo(f"Added {participants:,} simulated participants. Get their answers with:")

@@ -20,6 +20,8 @@ from contestlab.tables.feature import Floats
 Case = Mapping[str, object] | int
 """Values by feature, or the place of a training row (from 0), which is then left out of all counts."""
 Claim = str | Sequence[Sequence[object]]
+_OPPOSITE: dict[Op, Op] = {">=": "<=", "<=": ">=", "=": "="}
+_NOT_WORTH_A_CONDITION = 0.01
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,11 @@ class Engine:
         return search.front(rows, favourable)
 
     def strongest(self, case: Case, favourable: bool) -> list[Condition]:
-        """The claim, among those on the search's path, whose ratio has the highest Wilson lower bound."""
+        """Of the claims on the search's path, the first whose Wilson lower bound is about the highest."""
         _, rows, search = self._start(case, ())
-        best = max(search.path(rows, favourable), key=lambda found: found.floor)
+        path = list(search.path(rows, favourable))
+        enough = max(found.floor for found in path) - _NOT_WORTH_A_CONDITION
+        best = next(found for found in path if found.floor >= enough)
         return merge(self.dataset.features, best.conditions)
 
     def comparable(self, case: Case, favourable: bool, comparator: int) -> list[Condition]:
@@ -154,6 +158,3 @@ class Engine:
             first, last = np.searchsorted(numbers, low), np.searchsorted(numbers, high, side="right")
             rows = rows.within(place, edge + int(first), edge + int(last))
         return rows
-
-
-_OPPOSITE: dict[Op, Op] = {">=": "<=", "<=": ">=", "=": "="}

@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from contestlab.blackbox import Counterfactual
+from contestlab.evidence.audit import audit
 from contestlab.logic.bias import protected_flags
 from contestlab.logic.cases import Explanation
 from contestlab.logic.document import Block, Document, Facts, Text
@@ -45,11 +44,11 @@ class CaseReport:
 
     def audit(self) -> dict[str, dict[str, dict[str, int]]]:
         """For each audit column and group, its rows and how many of them the rule covers."""
-        audit = {}
-        for column, (groups, codes) in self.dataset.audit.items():
-            rows, cover = (np.bincount(some, minlength=len(groups)) for some in (codes, codes[self._covered]))
-            audit[column] = {g: {"rows": int(rows[i]), "cover": int(cover[i])} for i, g in enumerate(groups)}
-        return audit
+        columns = audit(self.dataset, self.explanation.conditions, self.explanation.favourable)
+        return {
+            column: {group.name: {"rows": group.everyone, "cover": group.cover} for group in groups}
+            for column, groups in columns.items()
+        }
 
     def as_json(self) -> dict[str, Any]:
         found = asdict(self.explanation)
@@ -131,7 +130,7 @@ class CaseReport:
             f"{counted(self.cover, 'training row')} under it ({share(self.count, self.cover)})."
         )
         for column, groups in self.audit().items():
-            largest = sorted(groups.items(), key=lambda group: -group[1]["rows"])[:_MOST_GROUPS]
+            largest = list(groups.items())[:_MOST_GROUPS]
             rows = tuple(
                 (g, f"{n['cover']:,} of {n['rows']:,} ({share(n['cover'], n['rows'])})") for g, n in largest
             )

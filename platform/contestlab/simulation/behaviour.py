@@ -18,9 +18,9 @@ class Behaviour:
     """The mean accuracy of each named condition, over people and cases."""
     default_accuracy: float = 0.6
     """That of the other conditions, and of answers without assistance."""
-    person_spread: float = 0.5
+    person_sd: float = 0.5
     """The standard deviation between people, in log odds."""
-    case_spread: float = 0.5
+    case_sd: float = 0.8
     dropout: float = 0.0
     """The share of people who stop at a random task."""
     seed: int = 0
@@ -31,7 +31,8 @@ class Script:
 
     def __init__(self, behaviour: Behaviour, number: int, tasks: int) -> None:
         self._behaviour, self._random = behaviour, Random(f"{behaviour.seed}/person/{number}")
-        self._skill = self._random.gauss(0, behaviour.person_spread)
+        self._clock = Random(f"{behaviour.seed}/clock/{number}")
+        self._skill = self._random.gauss(0, behaviour.person_sd)
         self._leaves_at = (
             self._random.randint(1, tasks) if self._random.random() < behaviour.dropout else None
         )
@@ -40,7 +41,7 @@ class Script:
         return step.kind == "task" and step.number == self._leaves_at
 
     def milliseconds(self) -> int:
-        return round(20_000 * self._random.lognormvariate(0, 0.4))
+        return round(20_000 * self._clock.lognormvariate(0, 0.4))
 
     def form(self, step: Step) -> dict[str, str]:
         form = {f"q-{question.name}": self._reply(question) for question in step.questions}
@@ -48,9 +49,9 @@ class Script:
             return form
         behaviour, random = self._behaviour, self._random
         accuracy = behaviour.accuracy.get(step.condition or "", behaviour.default_accuracy)
-        ease = Random(f"{behaviour.seed}/case/{step.item.case.name}").gauss(0, behaviour.case_spread)
+        ease = Random(f"{behaviour.seed}/case/{step.item.case.name}").gauss(0, behaviour.case_sd)
         # On the probit scale, this widening makes the mean over people and cases exactly `accuracy`.
-        spread = math.hypot(_LOGITS_PER_PROBIT, behaviour.person_spread, behaviour.case_spread)
+        spread = math.hypot(_LOGITS_PER_PROBIT, behaviour.person_sd, behaviour.case_sd)
         mean = spread * NormalDist().inv_cdf(min(max(accuracy, 1e-12), 1 - 1e-12))
         right = random.gauss(mean + self._skill + ease, _LOGITS_PER_PROBIT) > 0
         return {
@@ -60,7 +61,7 @@ class Script:
         }
 
     def claim(self) -> dict[str, str]:
-        """Fields that press the suggestion of an absolute claim, and the first comparison of a relative one."""
+        """Presses the suggestion of an absolute claim, or the first comparison of a relative one."""
         return {"try": "suggested", "on-0-0": "on"}
 
     def _reply(self, question: Question) -> str:

@@ -28,7 +28,7 @@ def credit_of(database: Database, participant: int) -> Credit | None:
     query = select(Recruit.recruiter_id, Recruit.credited).where(Recruit.participant_id == participant)
     with database.reading() as connection:
         found = connection.execute(query).first()
-    return None if found is None else Credit(*found)
+    return None if found is None else Credit(str(found.recruiter_id), found.credited)
 
 
 def mark_credited(database: Database, participant: int) -> None:

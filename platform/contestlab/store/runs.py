@@ -66,7 +66,12 @@ def advance(
     )
     # The next page repeats a practice answer or a first answer.
     carried = json.dumps({"earlier": judged.justified}) if judged and step.kind != "task" else None
-    change = {"who": run.id, "at_step": run.step, "step": submission.next_step, "status": submission.status}
+    change: dict[str, Any] = {
+        "who": run.id,
+        "at_step": run.step,
+        "step": submission.next_step,
+        "status": submission.status,
+    }
     change |= {"done": int(step.kind == "task"), "step_since": at, "busy_until": lease, "draft": carried}
     common = {"participant_id": run.id, "step": run.step, "kind": step.kind, "answered_at": at}
     answer = judged and common | judged._asdict() | _what_was_shown(presenter, run, step)
@@ -108,14 +113,20 @@ def keep_draft(
     """Keep a half-made answer. A reply that differs from the last one is logged as a new claim."""
     at, step, before = at or now(), presenter.path(run.slot)[run.step], run.drafted()
     draft = before | {"typed": typed, "reply": reply or before.get("reply")}
-    change = {"who": run.id, "at_step": run.step, "draft": json.dumps(draft)}
+    change: dict[str, Any] = {"who": run.id, "at_step": run.step, "draft": json.dumps(draft)}
     change |= {"busy_until": busy_until(presenter.config.design, at)}
     if draft["reply"] == before.get("reply") or step.condition is None or step.item is None:
         with database.writing() as connection:
             connection.execute(_STILL_THERE, change)
         return
     html = presenter.help(step.condition, step.item, run.language, reply)
-    event = {"participant_id": run.id, "step": run.step, "kind": step.kind, "position": step.number, "at": at}
+    event: dict[str, Any] = {
+        "participant_id": run.id,
+        "step": run.step,
+        "kind": step.kind,
+        "position": step.number,
+        "at": at,
+    }
     event |= {"condition": step.condition, "item": step.item.case.name, "reply": json.dumps(reply)}
     event |= {"shown": as_text(html[max(0, html.find('<div id="result"')) :])}
     with database.writing() as connection:

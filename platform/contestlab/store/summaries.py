@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from contestlab.store.database import iso
 from contestlab.store.models import Answer, Participant, Response
@@ -30,7 +30,7 @@ def summarise(connection: Connection, config: Config, *which: Any) -> list[dict[
     return [_summary(config, person, tasks[person.id], failed.get(person.id, 0)) for person in people]
 
 
-def _summary(config: Config, person: Any, tasks: Sequence[Row[Any]], attention_failed: int) -> dict[str, Any]:
+def _summary(config: Config, person: Any, tasks: Sequence[Any], attention_failed: int) -> dict[str, Any]:
     pace = round(median(task[1] for task in tasks) / 1000, 3) if tasks else None
     pastes, departures = (sum(task[column] or 0 for task in tasks) for column in (2, 3))
     signals = config.quality.signals

@@ -84,7 +84,10 @@ def _model(bank: Bank, folder: Path) -> Finding:
     )
     baseline, threat = max(rate, 1 - rate), None
     if accuracy < baseline + 0.01:
-        threat = "The model has learnt next to nothing, so its decisions are no key. Try other features or another model."
+        threat = (
+            "The model has learnt next to nothing, so its decisions are no key. Try "
+            "other features or another model."
+        )
     elif accuracy > 0.99 and config.data.decisions != config.data.target:
         threat = "That is suspiciously good. Check that no feature gives the outcome away."
     summary = f"{how} is {accuracy:.1%}; always naming the commoner outcome gives {baseline:.1%}."
@@ -120,7 +123,10 @@ def _balance(trial: _Trial) -> Finding:
             f"Only {used} of the {layout.pool} cases get used; raise the target or shrink the pool."
         )
     answers = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
-    summary = f"{trial.people} people give {answers} answers per condition, {layout.flipped / layout.tasks:.0%} flipped."
+    summary = (
+        f"{trial.people} people give {answers} answers per condition, "
+        f"{layout.flipped / layout.tasks:.0%} flipped."
+    )
     return _finding(
         "balance", summary, " ".join(threats), people=trial.people, fewest=min(sizes), most=max(sizes)
     )
@@ -137,7 +143,10 @@ def _guessing(cues: list[object], items: list[Item]) -> tuple[float, float]:
 def _shown_decision(trial: _Trial) -> Finding:
     items = trial.items()
     best, blind = _guessing([item.shown for item in items], items)
-    summary = f"Guessing from the shown decision alone is right {best:.0%} of the time; blind guessing, {blind:.0%}."
+    summary = (
+        f"Guessing from the shown decision alone is right {best:.0%} of the "
+        f"time; blind guessing, {blind:.0%}."
+    )
     threat = "People can score without reading the case. Use cases with each decision in equal numbers."
     return _finding(
         "shown decision", summary, threat if best > blind + _GUESSABLE else None, accuracy=best, blind=blind
@@ -156,7 +165,10 @@ def _features(trial: _Trial) -> Finding:
             paired, _ = _guessing((cue == [item.shown for item in items]).tolist(), items)
             scores.append((feature.name, alone, paired))
     (name, alone, _), (partner, _, paired) = max(scores, key=lambda s: s[1]), max(scores, key=lambda s: s[2])
-    summary = f"The best guess from one feature is right {alone:.0%} of the time; from {partner} and the shown decision, {paired:.0%}."
+    summary = (
+        f"The best guess from one feature is right {alone:.0%} of the time; from {partner} "
+        f"and the shown decision, {paired:.0%}."
+    )
     threat = None
     if alone > blind + _GUESSABLE:
         threat = f"{name} alone predicts the key. Raise the target so that cases rotate fully."
@@ -188,7 +200,8 @@ def _assistance(bank: Bank, folder: Path) -> Iterator[Finding]:
             )
         if inexact:
             threats.append(
-                f"For {inexact} items the search ran out of budget, so a smaller change may exist; raise model.query_budget."
+                f"For {inexact} items the search ran out of budget, so a smaller change or wider rule may "
+                "exist; raise model.query_budget, or use fewer or coarser features."
             )
         if accuracy < _NO_SIGNAL:
             threats.append(

@@ -24,11 +24,11 @@ class Config(Settings):
     """The version of this file's format. Write `format = 1`."""
     title: Text
     """The title that participants see."""
-    seed: int = Field(2020, ge=0, lt=2**32)
+    seed: int = Field(default=2020, ge=0, lt=2**32)
     """Decides the cases, their rotation and their order."""
-    languages: tuple[str, ...] = Field(("en",), min_length=1)
+    languages: tuple[str, ...] = Field(default=("en",), min_length=1)
     """Those on offer, from `en` and `fr`. The first is the main one."""
-    minutes: int = Field(15, ge=1)
+    minutes: int = Field(default=15, ge=1)
     """How long taking part is expected to last."""
     contact: str = ""
     """Whom participants can ask, shown at the foot of every page."""
@@ -136,7 +136,10 @@ def _name_problems(config: Config) -> Iterator[str]:
     seen: set[str] = set()
     for name in config.conditions:
         if name != name.strip() or not re.fullmatch(r"[^\x00-\x1f]{1,60}", name) or name.casefold() in seen:
-            yield f'conditions: rename "{name}". A name is unique, has 1 to 60 characters, and no space at its ends.'
+            yield (
+                f'conditions: rename "{name}". A name is unique, has 1 to 60 '
+                "characters, and no space at its ends."
+            )
         seen.add(name.casefold())
     names = [question.name for question in config.questions]
     for name in sorted({name for name in names if names.count(name) > 1}):

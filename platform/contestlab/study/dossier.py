@@ -91,7 +91,7 @@ class Desk:
             offer=offer,
             reply=result.to_json() | made | {"overall": overall.to_json()},
             fronts={side: engine.front(case, side, claim) for side in (wanted, decision)},
-            justification=against and self.scrutinise([*claim, *against.conditions], decision),
+            justification=self.scrutinise([*claim, *against.conditions], decision) if against else None,
             neighbours=[
                 {"case": materials.case(r), "favourable": bool(dataset.favourable[r])} for r in similar
             ],

@@ -70,7 +70,7 @@ def _set_conditions(
         del section[name]
     for name, table in tables.items():
         if isinstance(table, tomlkit.items.Table):
-            table.invalidate_display_name()  # type: ignore[no-untyped-call]
+            table.invalidate_display_name()
         section[name] = table
     for part in tail if tables and isinstance(table, tomlkit.items.Table) else []:
         table.add(part)

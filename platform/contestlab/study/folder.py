@@ -122,9 +122,9 @@ def plugin_templates(folder: Path, config: Config) -> dict[str, str]:
 
 
 def fingerprint(folder: Path, config: Config) -> str:
-    """Changes whenever something that a launch would freeze changes. Comments don't count."""
+    """Changes whenever something that a launch would freeze changes. Comments and defaults don't count."""
     parts: list[Any] = [
-        config.model_dump(mode="json"),
+        config.model_dump(mode="json", exclude_defaults=True),
         load_texts(folder, config),
         plugin_templates(folder, config),
     ]

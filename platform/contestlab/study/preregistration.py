@@ -20,6 +20,7 @@ def preregistration(config: Config, fingerprint: str) -> str:
         else "TO WRITE: when will you stop?"
     )
     unit = "between participants" if layout.between else "within each participant and flip state"
+    reference = plan.reference or "the one named none, control or baseline, or else the first"
     sections = {
         "Question and hypotheses": [
             "Can people tell when a model's decision is unjustified, and which assistance lets them?",
@@ -28,10 +29,12 @@ def preregistration(config: Config, fingerprint: str) -> str:
         ],
         "Design": [
             f"Conditions vary {design.assignment} participants. Each person judges {design.tasks} decisions, "
-            f"{layout.flipped} of them flipped, in {design.order} order, after {design.practice} practice tasks."
+            f"{layout.flipped} of them flipped, in {design.order} order, after "
+            f"{design.practice} practice tasks."
             + (" They answer before and after seeing the assistance." if design.answer_before else ""),
-            f"A pool of {layout.pool} cases ({config.cases.selection}) from `{config.data.file}` rotates through "
-            f"conditions and flip states. The model is `{config.model.function or config.model.kind}`; the seed is {config.seed}.",
+            f"A pool of {layout.pool} cases ({config.cases.selection}) from "
+            f"`{config.data.file}` rotates through conditions and flip states. The model is "
+            f"`{config.model.function or config.model.kind}`; the seed is {config.seed}.",
             "",
             *conditions,
         ],
@@ -41,20 +44,18 @@ def preregistration(config: Config, fingerprint: str) -> str:
         ],
         "Sample": [target, "", "TO WRITE: who may take part, and the result of `contestlab power`."],
         "Analysis": [
-            f"The primary test is a seeded randomisation test that permutes conditions {unit}, at alpha = {plan.alpha:g}. "
-            + (
-                f"Each condition is compared with {plan.reference}, with Holm's correction. "
-                if plan.reference
-                else ""
-            )
-            + f"The equivalence margin for accuracy is {100 * plan.equivalence_margin:g} percentage points.",
+            "The primary test is a seeded randomisation test that permutes conditions "
+            f"{unit}, at alpha = {plan.alpha:g}. "
+            f"Each condition is compared with {reference}, with Holm's correction. "
+            f"The equivalence margin for accuracy is {100 * plan.equivalence_margin:g} percentage points.",
             "",
             *(["Planned contrasts:", "", *contrasts, ""] if contrasts else []),
             "All other results are exploratory.",
         ],
         "Exclusions": _exclusions(config),
         "Record": [
-            f"The study's fingerprint is `{fingerprint}`. An export shows the same one if nothing has changed."
+            f"The study's fingerprint is `{fingerprint}`. An export shows the "
+            "same one if nothing has changed."
         ],
     }
     title = language(config.languages[0]).text(config.title)

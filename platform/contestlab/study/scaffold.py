@@ -48,7 +48,7 @@ def from_table(
     target: str,
     favourable: str,
     *,
-    features: Sequence[str] = (),
+    features: Sequence[str] | None = None,
     decisions: str | None = None,
     **reading: Any,
 ) -> Inferred:
@@ -57,7 +57,7 @@ def from_table(
     table = tables.read_table(file, **reading)
     target, decisions = table.column(target), decisions and table.column(decisions)
     guesses = [guess for guess in tables.infer_features(table, target) if guess.name != decisions]
-    used = [table.column(name) for name in features] or [guess.name for guess in guesses if guess.use]
+    used = [table.column(name) for name in features or ()] or [guess.name for guess in guesses if guess.use]
     if not used:
         raise UserError("No column looks usable as a feature. Name some with --features.")
     dataset, notes = tables.build_dataset(table, target, favourable, used, decisions=decisions)

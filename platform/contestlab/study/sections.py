@@ -40,52 +40,52 @@ class ModelChoice(Settings):
     """Passed to the scikit-learn model, such as `{ n_neighbors = 25 }`."""
     function: str | None = None
     """`module:function`. It takes a DataFrame of cases and returns a value of the target for each."""
-    training_rows: int = Field(TRAINING_ROWS, ge=10)
+    training_rows: int = Field(default=TRAINING_ROWS, ge=10)
     """A larger table is sampled down to this for training. Evidence always uses every row."""
-    query_budget: int | None = Field(None, ge=1)
+    query_budget: int | None = Field(default=None, ge=1)
     """Model queries for one counterfactual or rule. Left out, it follows from the model's cost."""
 
 
 class EvidenceChoice(Settings):
     reference: Literal["outcomes", "decisions"] = "outcomes"
     """What evidence counts: the true outcomes, or the past decisions in `data.decisions`."""
-    p_value: float = Field(0.2, gt=0, le=1)
+    p_value: float = Field(default=0.2, gt=0, le=1)
     """A search gives up when its best step has this p-value or more."""
-    strong_cover: int = Field(20, ge=1)
+    strong_cover: int = Field(default=20, ge=1)
     """The fewest rows that strong evidence covers."""
-    search_cover: int = Field(1, ge=1)
+    search_cover: int = Field(default=1, ge=1)
     """The fewest rows that a step of the search may leave."""
 
 
 class Design(Settings):
     assignment: Literal["within", "between"] = "within"
     """Each person meets every condition, or just one."""
-    tasks: int = Field(10, ge=1, le=500)
+    tasks: int = Field(default=10, ge=1, le=500)
     """Scored tasks per person."""
-    flipped_share: float = Field(0.5, gt=0, lt=1)
+    flipped_share: float = Field(default=0.5, gt=0, lt=1)
     """The share of a person's tasks whose decision is flipped."""
     flip_balance: Literal["condition", "participant"] = "condition"
     """Whether that share holds exactly within each condition, or only over a person's tasks."""
     order: Literal["random", "williams"] = "random"
     """Tasks in random order, or grouped by condition in the order of a Williams Latin square."""
-    participants: int | None = Field(None, ge=1)
+    participants: int | None = Field(default=None, ge=1)
     """The target number of people. The study is full at that many finished or active ones."""
-    idle_minutes: float = Field(30, gt=0, le=100_000)
+    idle_minutes: float = Field(default=30, gt=0, le=100_000)
     """After this long without an answer, a person's slot goes to the next arrival."""
     answer_before: bool = False
     """Ask for an answer before the assistance, as well as after it."""
-    practice: int = Field(2, ge=0, le=20)
+    practice: int = Field(default=2, ge=0, le=20)
     """Practice tasks with feedback."""
     show_score: bool = True
     """Tell people at the end how many answers were right."""
 
 
 class Cases(Settings):
-    pool: int = Field(60, ge=1, le=5000)
+    pool: int = Field(default=60, ge=1, le=5000)
     """How many cases rotate across people. Half get each decision from the model."""
     selection: Literal["uniform", "screened", "listed"] = "uniform"
     """Draw at random, draw among the cases that a second learner agrees on, or take `rows`."""
-    screen_threshold: float = Field(0.6, ge=0.5, lt=1)
+    screen_threshold: float = Field(default=0.6, ge=0.5, lt=1)
     """When screening, the probability that both learners must give the decision."""
     rows: tuple[int, ...] = ()
     """For `listed`: row numbers, counted from 1 below the header. They are the whole pool."""
@@ -97,7 +97,7 @@ class StudyCondition(Settings):
     model_config = ConfigDict(extra="allow")
 
     assistance: str
-    """`absolute`, `relative`, `counterfactual`, `neighbours`, `rule`, `none`, or a plug-in's `module:Class`."""
+    """`absolute`, `relative`, `counterfactual`, `neighbours`, `rule`, `none`, or your `module:Class`."""
 
 
 class Recruiting(Settings):
@@ -110,7 +110,7 @@ class Recruiting(Settings):
     `closed`, `erased`. With Prolific, those left out are generated."""
     sona_url: str | None = None
     """SONA's whole completion URL, either the client-side or the server-side one."""
-    bonus_per_correct: float = Field(0, ge=0)
+    bonus_per_correct: float = Field(default=0, ge=0)
     """The bonus for each right answer, in major units such as pounds."""
 
     @model_validator(mode="after")
@@ -125,16 +125,16 @@ class Recruiting(Settings):
 class Quality(Settings):
     signals: bool = False
     """Count pasting and leaving the page, say so before consent, and flag people for review."""
-    fast_seconds: float = Field(3, gt=0)
+    fast_seconds: float = Field(default=3, gt=0)
     """With signals on, flag a person whose median task is faster than this."""
 
 
 class Limits(Settings):
-    comment_length: int = Field(2000, ge=1, le=10_000)
+    comment_length: int = Field(default=2000, ge=1, le=10_000)
     """Characters in a comment or a text answer."""
-    claims_per_task: int = Field(100, ge=1)
+    claims_per_task: int = Field(default=100, ge=1)
     """Claims that a person may try on one page."""
-    enrolments_per_address: int = Field(1200, ge=1)
+    enrolments_per_address: int = Field(default=1200, ge=1)
     """New participants from one address in ten minutes, per server process."""
 
 
@@ -150,9 +150,9 @@ class Contrast(Settings):
 class Exclusions(Settings):
     incomplete: bool = False
     """Leave out people who didn't finish."""
-    failed_attention_checks: int | None = Field(None, ge=1)
+    failed_attention_checks: int | None = Field(default=None, ge=1)
     """Leave out people who failed this many attention checks or more."""
-    median_seconds_below: float | None = Field(None, gt=0)
+    median_seconds_below: float | None = Field(default=None, gt=0)
     """Leave out people whose median task is faster than this."""
 
 
@@ -160,10 +160,11 @@ class Plan(Settings):
     primary_outcome: Literal["accuracy", "confidence"] = "accuracy"
     """The outcome of the primary test."""
     reference: str | None = None
-    """The condition that the others are compared with."""
-    alpha: float = Field(0.05, gt=0, lt=0.5)
+    """The condition that the others are compared with. Left out, one named none, control or baseline,
+    or else the first."""
+    alpha: float = Field(default=0.05, gt=0, lt=0.5)
     """The significance level."""
-    equivalence_margin: float = Field(0.1, gt=0, lt=1)
+    equivalence_margin: float = Field(default=0.1, gt=0, lt=1)
     """A difference in accuracy smaller than this counts as no effect."""
     contrasts: tuple[Contrast, ...] = ()
     """Planned comparisons between groups of conditions."""

@@ -14,6 +14,7 @@ from contestlab.store.export.codebook import TABLES, codebook, data_package
 from contestlab.store.export.rows import Rows, read_tables
 from contestlab.store.export.workbook import write_workbook
 from contestlab.store.lifecycle import audit_trail, header, load_bank, record_reveal
+from contestlab.store.monitoring import accuracy
 from contestlab.study.bank import Bank, versions
 from contestlab.wording import language
 
@@ -38,7 +39,7 @@ def export(
     progress("Reading the answers", 0, 0)
     bank, study = load_bank(database), header(database)
     out.mkdir(parents=True, exist_ok=True)
-    if not simulated:
+    if not simulated and accuracy(database, simulated=False):
         record_reveal(database, "export")
     with database.snapshot() as connection:
         tables, audit = read_tables(connection, bank, simulated, recruiter_ids), audit_trail(connection)

@@ -153,9 +153,18 @@ _SIMULATED_NOTE = "SIMULATED DATA: these answers come from scripted participants
 def codebook(names: list[str], simulated: bool) -> str:
     lines = ["# Codebook", "", *([f"**{_SIMULATED_NOTE}**", ""] if simulated else [])]
     lines += [
-        "The CSV files are plain UTF-8 for scripts, and a blank cell is a missing value. In a spreadsheet, open",
-        "`export.xlsx` instead, where text stays text. `study.json` holds the frozen config with its seed and",
-        "analysis plan, the texts, software versions and the researcher's actions. `SHA256SUMS` holds checksums.",
+        (
+            "The CSV files are plain UTF-8 for scripts, and a blank cell is a "
+            "missing value. In a spreadsheet, open"
+        ),
+        (
+            "`export.xlsx` instead, where text stays text. `study.json` holds the "
+            "frozen config with its seed and"
+        ),
+        (
+            "analysis plan, the texts, software versions and the researcher's "
+            "actions. `SHA256SUMS` holds checksums."
+        ),
         "To rerun the statistics, run `contestlab analyze .` or `Rscript analysis.R` in this folder.",
     ]
     for name in names:

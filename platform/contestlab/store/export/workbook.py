@@ -75,11 +75,14 @@ def _index(names: Sequence[str]) -> dict[str, str]:
     return {
         "[Content_Types].xml": (
             f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            '<Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
             '<Default Extension="xml" ContentType="application/xml"/>'
             f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>{parts}</Types>'
         ),
         "_rels/.rels": links("officeDocument", ["xl/workbook.xml"]),
-        "xl/workbook.xml": f'<workbook xmlns="{_MAIN}" xmlns:r="{_LINKS}"><sheets>{sheets}</sheets></workbook>',
+        "xl/workbook.xml": (
+            f'<workbook xmlns="{_MAIN}" xmlns:r="{_LINKS}"><sheets>{sheets}</sheets></workbook>'
+        ),
         "xl/_rels/workbook.xml.rels": links("worksheet", [f"worksheets/sheet{n}.xml" for n in numbers]),
     }

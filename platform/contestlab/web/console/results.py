@@ -61,12 +61,14 @@ def download() -> Response:
 
 
 def _report_policy(html: str) -> str:
-    """The report is one file, so its own scripts are allowed by hash. The sandbox keeps it from the console."""
+    """The report's own scripts are allowed by hash. The sandbox keeps them from the console."""
     scripts = re.findall(r"<script\b[^>]*>(.*?)</script>", html, re.DOTALL)
     hashes = " ".join(
         f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts
     )
     return (
-        f"default-src 'none'; script-src {hashes or repr('none')}; style-src 'unsafe-inline'; img-src data: blob:; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; sandbox allow-scripts allow-downloads allow-modals"
+        f"default-src 'none'; script-src {hashes or repr('none')}; style-src "
+        "'unsafe-inline'; img-src data: blob:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; sandbox "
+        "allow-scripts allow-downloads allow-modals"
     )
