@@ -89,5 +89,6 @@ def chromium():
     path = need(next(filter(None, map(shutil.which, names)), None), "Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
+        browser.program = path
         yield browser
         browser.close()

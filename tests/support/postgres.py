@@ -18,7 +18,7 @@ def free_port():
 def programs():
     """The folder that holds pg_ctl, or None. Debian keeps it off the PATH."""
     found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
-    return found and Path(found).parent
+    return found and Path(found).resolve().parent
 
 
 class Cluster:

@@ -1,0 +1,137 @@
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.browser.acting import go_to, log_in
+from tests.support.studies import Study, cli, loans, read_csv, write_csv
+
+
+def test_from_a_semicolon_file_to_a_between_participants_export(tmp_path, serve, open_page, accessible):
+    table = write_csv(tmp_path / "loans.csv", loans(), delimiter=";")
+    folder = tmp_path / "study"
+    cli(
+        "init",
+        folder,
+        "--data",
+        table,
+        "--target",
+        "repaid",
+        "--favourable",
+        "yes",
+        "--features",
+        "income,debts,home",
+    )
+    address, page = serve(folder), open_page(360)
+
+    def visit(name):
+        with page.expect_navigation():
+            page.get_by_role("navigation").get_by_role("link", name=name).click()
+        accessible(page)
+
+    with Study(folder) as study:
+        log_in(page, f"{address}/console/", study.secret)
+        visit("Design")
+        rows = page.locator(".condition")
+        for row in (0, 1, 2, 4):
+            rows.nth(row).get_by_label("Remove").check()
+        rows.nth(3).get_by_label("Name").fill("three")
+        rows.nth(3).get_by_label("Neighbours").fill("3")
+        rows.nth(5).get_by_label("Name").fill("ten")
+        rows.nth(5).get_by_label("Assistance").select_option("neighbours")
+        rows.nth(5).get_by_label("Neighbours").fill("10")
+        page.get_by_label("Assignment").select_option("between")
+        page.get_by_label("Practice", exact=True).fill("0")
+        page.get_by_label("Tasks", exact=True).fill("3")
+        page.get_by_role("button", name="Save the design").click()
+        expect(page.get_by_role("alert")).to_contain_text("design.flipped_share")
+        page.get_by_label("Tasks", exact=True).fill("4")
+        page.get_by_role("button", name="Save the design").click()
+        expect(page.locator("main .notice")).to_contain_text("Saved")
+        assert '"between"          # everyone meets every condition' in (folder / "study.toml").read_text(
+            "utf-8"
+        )
+
+        visit("Check")
+        expect(page.locator("main")).to_contain_text("Condition ten.")
+        visit("Preview")
+        page.get_by_label("Condition").select_option(label="ten")
+        page.get_by_role("button", name="Show the item").click()
+        expect(page.locator(".neighbours li")).to_have_count(10)
+        page.get_by_role("link", name="Back to the console").click()
+        page.get_by_role("button", name="Walk the path").click()
+        page.wait_for_selector("form[data-step]")
+        go_to(page, None)
+        assert study.count("participants") == 0
+
+    page.goto(f"{address}/console/")
+    page.get_by_role("button", name="Launch the study").click()
+    expect(page.locator("main")).to_contain_text("This study is open", timeout=120_000)
+    for _ in range(2):
+        (participant := open_page()).goto(address)
+        go_to(participant, None)
+    expect(page.locator(".tiles dd").first).to_have_text("2", timeout=60_000)  # Without a reload.
+    accessible(page)
+    visit("Participants")
+    page.get_by_role("link", name="P0001").click()
+    accessible(page)
+    visit("Results")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the export").click()
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+    trials = read_csv(tmp_path / "export" / "trials.csv")
+    assert len(trials) == 8 and sorted(
+        c for _, c in {(t["participant"], t["condition"]) for t in trials}
+    ) == ["ten", "three"]
+    visit("Results")
+    page.get_by_role("link", name="Open the report").click()
+    page.wait_for_selector("svg.main-svg")
+
+
+def test_the_desk_answers_claims_flags_bias_and_saves_a_dossier(
+    paper, serve, open_page, accessible, tmp_path
+):
+    page = open_page(360)
+    log_in(page, serve(paper.folder, command="desk"), paper.secret)
+    page.get_by_label("Sex").select_option("Male")
+    page.get_by_label("Current charge").select_option("F")
+    for label, value in (
+        ("Age", "43"),
+        ("Prior offences", "2"),
+        ("Serious youth", "0"),
+        ("Minor youth", "0"),
+    ):
+        page.get_by_label(label).fill(value)
+    accessible(page)
+    page.get_by_role("button", name="Examine this case").click()
+    main = page.locator("main")
+    with page.expect_navigation():
+        page.get_by_label("Sex", exact=True).select_option(label="Male")
+        for label in ("Age", "Prior offences", "Serious youth offences", "Minor youth offences"):
+            page.locator(".builder").get_by_label(label).select_option(label="Any")
+        page.locator(".builder").get_by_label("Current charge").select_option(label="Serious")
+        page.get_by_role("button", name="Check this group").click()
+    for part in (
+        "Of 3,286 people",
+        "Of 474 people",
+        "the records support the decision",
+        "protected feature: Sex and Age",
+        "African-American",
+        "Similar past cases",
+        "No smaller change works",
+    ):
+        expect(main).to_contain_text(part)
+    expect(page.locator(".plot rect").first).to_be_visible()
+    page.locator(".comparator summary").first.click()
+    page.locator(".comparator button").first.click()
+    expect(main).to_contain_text("the argument holds")
+    page.get_by_role("link", name="Find and prove a rule").click()
+    expect(page.locator("#rule")).to_contain_text("Proved", timeout=120_000)
+    expect(page.locator("#rule")).to_contain_text("Whom this rule covers, by race")
+    accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save a printable dossier").click()
+    download.value.save_as(tmp_path / "dossier.html")
+    page.goto((tmp_path / "dossier.html").as_uri())
+    for part in ("The past case compared with", "the argument holds", "Proved"):
+        expect(main).to_contain_text(part)
+    accessible(page)

@@ -1,0 +1,54 @@
+import json
+from hashlib import sha256
+
+import frictionless
+from openpyxl import load_workbook
+
+from contestlab.store.export.codebook import TABLES
+from tests.support.studies import cli, read_csv
+from tests.support.visitors import Visitor
+
+COMMENTS = ["=HYPERLINK(1)", "007", 'Zoé & <b>"好"</b>\n  two lines ', "bell\x07 _x0041_"]
+
+
+def test_an_export_is_complete_checked_and_safe_to_open(make_study, backend):
+    study = make_study(design={"practice": 1}, conditions={"=1+1": {"assistance": "absolute"}})
+    visitor = Visitor(study.app.test_client())
+    for comment in COMMENTS:
+        visitor.go_to("task").claim()
+        visitor.send(comment=comment)
+    out = study.folder / "export"
+    assert [trial["comment"] for trial in study.export()] == COMMENTS
+    assert (out / "trials.csv").read_bytes().startswith(b"participant,")
+    report = frictionless.validate(out / "datapackage.json")
+    assert report.valid, report.flatten(["message"])
+    sums = dict(line.split("  ")[::-1] for line in (out / "SHA256SUMS").read_text().splitlines())
+    assert sums == {
+        path.name: sha256(path.read_bytes()).hexdigest()
+        for path in out.iterdir()
+        if path.name != "SHA256SUMS"
+    }
+    about = json.loads((out / "study.json").read_text("utf-8"))
+    assert about["config"]["seed"] == 2020 and "scikit-learn" in about["versions"]["launch"]
+    codebook, workbook = (out / "codebook.md").read_text("utf-8"), load_workbook(out / "export.xlsx")
+    for name in TABLES.keys() - {"recruiter_ids"}:
+        rows = read_csv(out / f"{name}.csv")
+        assert all(f"`{column}`" in codebook for column in rows[0])
+        assert workbook[name].max_row == len(rows) + 1
+    columns = {column[0].value: column[1:] for column in workbook["trials"].columns}
+    assert [cell.value for cell in columns["comment"]][:3] == COMMENTS[:3]
+    assert {cell.data_type for cell in columns["comment"] + columns["condition"]} == {"s"}
+    assert [cell.value for cell in columns["position"]] == [1, 2, 3, 4]
+
+
+def test_with_no_answers_the_analysis_says_so(make_study):
+    study = make_study()
+    assert study.export() == []
+    assert "no answers" in cli("analyze", study.folder / "export").lower()
+
+
+def test_an_export_needs_a_launch_and_a_folder_of_its_own(make_study):
+    study = make_study(launch=False)
+    assert "hasn't been launched" in cli("export", study.folder, "--out", study.folder / "x", fails=True)
+    assert "folder of its own" in cli("export", study.folder, "--out", study.folder, fails=True)
+    assert "holds no study" in cli("export", study.folder / "typo", "--out", study.folder / "x", fails=True)

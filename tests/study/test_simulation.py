@@ -1,0 +1,87 @@
+import json
+from statistics import mean, pstdev
+
+import pytest
+
+from tests.support.studies import cli
+from tests.support.visitors import Visitor
+
+
+def answers(trials):
+    return [
+        [t[name] for name in ("slot", "position", "condition", "item", "correct", "confidence", "claims")]
+        for t in trials
+    ]
+
+
+def test_a_planted_effect_is_recovered_through_simulate_export_and_analyze(make_study):
+    study = make_study(design={"tasks": 12}, cases={"pool": 60}, analysis={"reference": "alone"})
+    cli(
+        "simulate",
+        study.folder,
+        "--participants",
+        120,
+        "--accuracy",
+        0.55,
+        "--accuracy",
+        "claims=0.75",
+        "--seed",
+        1,
+    )
+    study.export("trials", "--simulated")
+    printed = cli("analyze", study.folder / "export", "--json")
+    result = json.loads(printed)
+    assert result["conditions"]["claims"]["accuracy"] == pytest.approx(0.75, abs=0.05)
+    assert result["conditions"]["alone"]["accuracy"] == pytest.approx(0.55, abs=0.05)
+    assert result["mixed"]["coef"]["claims"] > 4 * result["mixed"]["se"]["claims"]
+    assert result["randomisation"]["accuracy"]["p"] < 0.01
+    assert "simulated" in cli("analyze", study.folder / "export").lower()
+    moved = (study.folder / "export").rename(study.folder.parent / "two years later")
+    assert cli("analyze", moved, "--json") == printed
+
+
+def test_simulated_people_never_touch_quotas_or_exports(make_study, backend):
+    study = make_study(design={"participants": 1})
+    cli("simulate", study.folder, "--participants", 3)
+    assert study.export() == []
+    Visitor(study.app.test_client()).finish()
+    assert {(t["simulated"], t["slot"]) for t in study.export()} == {("0", "0")}
+    assert {t["participant"][:3] for t in study.export("trials", "--simulated")} == {"SIM"}
+
+
+def test_scripts_give_the_same_answers_through_a_server_as_through_the_store(make_study, serve):
+    questions = [{"name": "q", "when": "comprehension", "text": "?", "options": ["a", "b"], "passing": [2]}]
+    direct, remote = (make_study(name=name, questions=questions) for name in ("direct", "remote"))
+    cli("simulate", direct.folder, "--participants", 4, "--seed", 7)
+    cli("simulate", remote.folder, "--participants", 4, "--seed", 7, "--url", serve(remote.folder))
+    expected = answers(direct.export("trials", "--simulated"))
+    assert len(expected) == 16 and answers(remote.export("trials", "--simulated")) == expected
+
+
+def test_dropouts_leave_slots_that_later_scripts_fill(make_study):
+    study = make_study()
+    cli("simulate", study.folder, "--participants", 40, "--dropout", 0.3)
+    finished = [
+        int(p["slot"]) for p in study.export("participants", "--simulated") if p["status"] == "completed"
+    ]
+    assert 20 < len(finished) < 36 and finished == list(range(len(finished)))
+
+
+def test_spread_makes_people_differ(make_study):
+    def spread(value):
+        study = make_study(name=f"s{value}", design={"tasks": 8}, conditions={"a": {"assistance": "none"}})
+        cli("simulate", study.folder, "--participants", 30, "--person-sd", value)
+        marks = [int(trial["correct"]) for trial in study.export("trials", "--simulated")]
+        return pstdev(mean(marks[start : start + 8]) for start in range(0, 240, 8))
+
+    assert spread(4) > 1.5 * spread(0)
+
+
+def test_a_draft_can_be_rehearsed_and_an_edit_clears_the_rehearsal(make_study):
+    study = make_study(launch=False)
+    cli("simulate", study.folder, "--participants", 2)
+    assert len(study.export("trials", "--simulated")) == 8
+    assert make_study(seed=5).count("participants") == 0
+    assert 'Did you mean "claims"' in cli(
+        "simulate", study.folder, "--participants", 1, "--accuracy", "claim=1", fails=True
+    )
