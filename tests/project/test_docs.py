@@ -1,0 +1,79 @@
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from contestlab.cli import main
+from tests.project import config_reference
+from tests.support.studies import cli, read_csv
+from tests.support.visitors import Network, Visitor
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def read(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+def blocks(text, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_tutorials_commands_run(tmp_path, monkeypatch, serve):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(read("tutorial.md"), "sh")).replace("\\\n", "").splitlines():
+        program, *arguments = shlex.split(line.replace("PATH/TO/contestlab", str(ROOT)), comments=True)
+        assert program == "contestlab"
+        if arguments[0] == "serve":
+            address = serve(tmp_path / arguments[1])
+            continue
+        cli(*arguments)
+        if arguments[0] == "launch":
+            Visitor(Network(address)).finish()
+    assert len(read_csv(tmp_path / "export" / "trials.csv")) == 10
+    assert (tmp_path / "report" / "report.html").is_file()
+
+
+def test_the_evidence_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    scope = {}
+    exec("".join(blocks(read("evidence.md"), "python")), scope)
+    assert scope["result"].verdict == "not_valid"
+
+
+def test_the_config_reference_is_complete_and_current():
+    assert read("config.md") == config_reference.page(), "Run: python -m tests.project.config_reference"
+
+
+def test_every_command_is_in_the_reference():
+    assert [name for name in main.list_commands(None) if f"| `{name}" not in read("commands.md")] == []
+
+
+@pytest.mark.parametrize("package", ["tables", "blackbox", "evidence", "assistance", "web"])
+def test_the_public_api_is_named_in_the_docs(package):
+    names = import_module(f"contestlab.{package}").__all__
+    assert [name for name in names if f"`{name}`" not in read("architecture.md")] == []
+
+
+def test_the_map_of_the_first_paper_names_real_code_and_tests():
+    section = read("papers.md").partition("## Henin and Le Métayer")[2].partition("\n## ")[0]
+    named = re.findall(r"`([\w/]+\.py)`: `(\w+)`", section)
+    assert len(named) > 20
+    for file, name in named:
+        source = ROOT / ("tests" if name.startswith("test_") else "platform/contestlab") / file
+        assert re.search(rf"(def|class) {name}\b", source.read_text("utf-8")), (file, name)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]

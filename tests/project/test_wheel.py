@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.support.studies import Study, served
+from tests.support.visitors import Network, Visitor
+
+ROOT = Path(__file__).parents[2]
+WHERE = "import contestlab.resources as r, contestlab_analysis as a; print(r.DATA, a.__file__, sep='\\n')"
+
+
+def test_the_wheel_runs_the_demo_outside_the_checkout_and_carries_on(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    places = subprocess.check_output([sys.executable, "-c", WHERE], text=True, **outside).splitlines()
+    assert all(place.startswith(str(tmp_path)) for place in places)
+    with served("demo", tmp_path / "demo", **outside) as address:
+        halfway = Visitor(Network(address)).go_to("task", "Case 6")
+    with served("demo", tmp_path / "demo", **outside) as address:
+        assert Visitor(Network(address), halfway.link).finish().page.exit == "complete"
+    with Study(tmp_path / "demo") as study:
+        assert len(study.export()) == 10 and len(study.export("participants", "--simulated")) == 30
+        assert study.secret in (tmp_path / "server.log").read_text()
+    for command in (
+        ["analyze", "demo/export", "--out", "report"],
+        ["explain", "credit-scoring", "--html", "rule.html"],
+    ):
+        subprocess.run([sys.executable, "-m", "contestlab", *command], check=True, **outside)
+
+
+def test_help_and_a_server_load_no_heavy_library():
+    def loaded(code):
+        listing = subprocess.check_output(
+            [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"], text=True
+        )
+        return set(listing.split())
+
+    assert not loaded("from contestlab.cli import main; main(['--help'], standalone_mode=False)") & {
+        "numpy",
+        "flask",
+    }
+    assert not loaded("import contestlab.cli.serve") & {
+        "pandas",
+        "sklearn",
+        "statsmodels",
+        "plotly",
+        "alembic",
+    }
