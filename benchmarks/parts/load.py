@@ -1,6 +1,8 @@
 """A thousand participants at once, with pauses and claims, on both databases."""
 
 import asyncio
+import math
+import random
 import resource
 import time
 from collections import Counter
@@ -50,7 +52,7 @@ class Crowd:
 
     async def keep_going(self, person: Participant, until: float) -> None:
         """Someone who finishes, or meets an error, is replaced by a new arrival."""
-        pause, replace = person.chance.uniform(0, sum(PAUSE) / 2), False
+        pause, replace = _rest_of_a_pause(person.chance), False
         while time.perf_counter() + pause < until:
             await asyncio.sleep(pause)
             try:
@@ -66,6 +68,11 @@ class Crowd:
             pause = person.chance.uniform(*PAUSE)
         await asyncio.sleep(until - time.perf_counter())
         person.browser.close()
+
+
+def _rest_of_a_pause(chance: random.Random) -> float:
+    """A random moment tends to fall in a long pause. Allowing for that keeps clicks steady from the start."""
+    return chance.uniform(0, math.sqrt(chance.uniform(PAUSE[0] ** 2, PAUSE[1] ** 2)))
 
 
 def run(scratch: Path, quick: bool) -> list[Table]:
