@@ -89,3 +89,13 @@ def test_a_function_gets_the_tables_own_values(tmp_path):
         load_function(compas(), "mine:chances", tmp_path).predict(points)
     with pytest.raises(UserError, match='Did you mean "decide"'):
         load_function(compas(), "mine:decides", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"n_neighbors": 1}, {"n_neighbors": 10}, {"weights": "distance"}, {"p": 1}]
+)
+def test_the_quick_vote_gives_exactly_scikit_learns_decisions_ties_included(settings):
+    dataset, random = compas(), np.random.default_rng(0)
+    anywhere = np.column_stack([random.choice(feature.numbers, 3000) for feature in dataset.features])
+    model, points = train(dataset, settings=settings), np.vstack([dataset.points(), anywhere])
+    assert (model.predict(points) == (model.probability(points) > 0.5)).all()

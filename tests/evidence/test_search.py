@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -42,7 +44,8 @@ def test_the_search_agrees_with_the_literal_algorithm(dataset, wanted, is_row, p
     ops = [data.draw(st.sampled_from([None, None, "=", *([">=", "<="] if o else [])])) for o in ordered]
     claim = [(place, op, point[place]) for place, op in enumerate(ops) if op]
     case, engine = 0 if is_row else dataset.case(point), Engine(dataset, Thresholds(p, 20, least))
-    result = engine.challenge(case, wanted, named(dataset, claim))
+    with patch.object(profiles, "_FEW_BINS", data.draw(st.sampled_from([0, 5000]))):
+        result = engine.challenge(case, wanted, named(dataset, claim))
     for found, outcome in ((result.challenge, wanted), (result.justification, not wanted)):
         rows = list(zip(dataset.points().tolist(), (dataset.favourable == outcome).tolist(), strict=True))[
             is_row:
@@ -82,6 +85,22 @@ def test_counting_a_feature_at_a_time_as_for_large_tables_changes_nothing(monkey
     expected = Engine(compas()).challenge(CASE, False, "sex = Male")
     monkeypatch.setattr(profiles, "_CELLS_AT_ONCE", 1)
     assert Engine(compas()).challenge(CASE, False, "sex = Male") == expected
+
+
+@pytest.mark.parametrize("row", range(6))
+def test_dropping_empty_bins_as_for_continuous_features_changes_nothing(monkeypatch, row):
+    def answers():
+        engine = Engine(compas())
+        return [
+            (engine.challenge(row, wanted, claim), engine.front(row, wanted, claim))
+            for wanted in (False, True)
+        ]
+
+    claim = [("age", "=", compas().point_of_row(row)[1])]
+    expected = answers()
+    monkeypatch.setattr(profiles, "_FEW_BINS", 0)
+    monkeypatch.setattr(profiles.Bins, "most", 10**9)
+    assert answers() == expected
 
 
 def test_profiles_stay_distinct_when_their_keys_would_overflow():

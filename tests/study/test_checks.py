@@ -11,7 +11,7 @@ PLUGIN = """
 from contestlab.assistance import Assistance
 class Blind(Assistance):
     def prepare(self, materials, row, shown): return {"says": True}
-    def reading(self, prepared, shown): return prepared["says"]
+    def reading(self, materials, row, shown, prepared): return prepared["says"]
 class Telling(Blind):
     def prepare(self, materials, row, shown):
         return {"says": materials.model.predict(materials.dataset.point_of_row(row)[None])[0] == shown}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from contestlab.assistance.base import Materials, Prepared
-from contestlab.assistance.claims import ClaimHelp
+from contestlab.assistance.claims import SAYS_JUSTIFIED, ClaimHelp
 from contestlab.tables import Condition, Dataset
 from contestlab.tables.conditions import OPS
 from contestlab.tables.feature import Floats
@@ -18,7 +18,6 @@ class AbsoluteClaim(ClaimHelp):
         return {
             "choices": choices(materials.dataset, engine.point(row), suggested),
             "suggested": suggested,
-            "reading": engine.challenge(row, not shown, suggested).verdict,
         }
 
     def respond(
@@ -31,6 +30,9 @@ class AbsoluteClaim(ClaimHelp):
         ]
         result = materials.engine.challenge(row, not shown, claim)
         return self.reply(materials, row, shown, result) | {"picked": picked, "suggested": suggested}
+
+    def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
+        return SAYS_JUSTIFIED[materials.engine.challenge(row, not shown, prepared["suggested"]).verdict]
 
 
 def choices(dataset: Dataset, point: Floats, suggested: list[Condition]) -> list[list[list[Condition]]]:

@@ -84,6 +84,6 @@ class Assistance:
         """For interactive types: answer what the participant sent. The template gets it as `reply`."""
         raise NotImplementedError
 
-    def reading(self, prepared: Prepared, shown: bool) -> bool | None:
+    def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
         """Whether a simple reader of this help would call the decision justified. None is a guess."""
         return None

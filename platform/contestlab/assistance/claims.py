@@ -4,6 +4,9 @@ from contestlab import settings
 from contestlab.assistance.base import Assistance, Materials, Prepared
 from contestlab.evidence import Result
 
+SAYS_JUSTIFIED = {"valid": False, "not_valid": True, "inconclusive": None}
+"""What each verdict on a challenge says of the decision."""
+
 
 class ClaimHelp(Assistance):
     class Settings(settings.Settings):
@@ -17,6 +20,3 @@ class ClaimHelp(Assistance):
         overall = materials.engine.overall(row, not shown)
         reply = result.to_json() | {"overall": {"cover": overall.cover, "count": overall.count}}
         return reply if self.settings.show_verdict else reply | {"verdict": None}
-
-    def reading(self, prepared: Prepared, shown: bool) -> bool | None:
-        return {"valid": False, "not_valid": True}.get(prepared["reading"])

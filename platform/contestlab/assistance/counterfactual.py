@@ -20,7 +20,7 @@ class SmallestChange(Assistance):
         found = counterfactual(materials.dataset, materials.model, point, not shown, fixed=materials.fixed)
         return describe(materials, point, found)
 
-    def reading(self, prepared: Prepared, shown: bool) -> bool | None:
+    def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
         return bool(prepared["steps"] > 1)
 
 

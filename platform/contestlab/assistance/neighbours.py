@@ -23,6 +23,6 @@ class Neighbours(Assistance):
             ]
         }
 
-    def reading(self, prepared: Prepared, shown: bool) -> bool | None:
+    def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
         lead = sum(1 if other["favourable"] == shown else -1 for other in prepared["neighbours"])
         return lead > 0 if lead else None

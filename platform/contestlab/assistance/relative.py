@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from contestlab.assistance.base import Materials, Prepared
-from contestlab.assistance.claims import ClaimHelp
+from contestlab.assistance.claims import SAYS_JUSTIFIED, ClaimHelp
 from contestlab.blackbox import nearest
 from contestlab.evidence.engine import Case
 from contestlab.tables.conditions import merge
@@ -19,12 +19,8 @@ class RelativeClaim(ClaimHelp):
     reading_rule = "Follows the verdict on comparing with the first comparator, on every usable feature."
 
     def prepare(self, materials: Materials, row: int, shown: bool) -> Prepared:
-        if not (others := comparators(materials, row, not shown, self.settings.comparators)):
-            return {}
-        return {
-            "comparators": others,
-            "reading": materials.engine.compare(row, not shown, others[0]["row"]).verdict,
-        }
+        others = comparators(materials, row, not shown, self.settings.comparators)
+        return {"comparators": others} if others else {}
 
     def respond(
         self, materials: Materials, row: int, shown: bool, prepared: Prepared, form: Mapping[str, str]
@@ -35,6 +31,10 @@ class RelativeClaim(ClaimHelp):
         result = materials.engine.compare(row, not shown, prepared["comparators"][place]["row"], on)
         return self.reply(materials, row, shown, result) | {"comparator": place, "on": on}
 
+    def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
+        claim = materials.engine.comparable(row, not shown, prepared["comparators"][0]["row"])
+        return SAYS_JUSTIFIED[materials.engine.challenge(row, not shown, claim).verdict]
+
 
 def comparators(materials: Materials, case: Case, favourable: bool, count: int) -> list[Prepared]:
     """The nearest rows with the wanted outcome that differ from each other and allow some claim."""
@@ -44,8 +44,10 @@ def comparators(materials: Materials, case: Case, favourable: bool, count: int) 
         dataset, engine.point(case), 500, leave_out=own, among=dataset.favourable == favourable
     ):
         values = materials.case(row)
+        if any(values == other["case"] for other in found):
+            continue
         usable = [c.feature for c in merge(dataset.features, engine.comparable(case, favourable, row))]
-        if usable and all(values != other["case"] for other in found):
+        if usable:
             found.append({"row": row, "case": values, "usable": usable})
         if len(found) == count:
             break

@@ -52,10 +52,11 @@ def train(
             "The categories have too many values to train on. Merge or drop some, or lower training_rows."
         )
     estimator = _estimator(learner, seed, scaling.width, len(rows))
+    scaled = scaling.transform(dataset.points(rows))
     try:
         estimator.set_params(**(settings or {}))
-        estimator.fit(scaling.transform(dataset.points(rows)), dataset.favourable[rows])
-        estimator.predict_proba(scaling.transform(dataset.points(rows[:1])))
+        estimator.fit(scaled, dataset.favourable[rows])
+        estimator.predict_proba(scaled[:1])
     except (ValueError, TypeError) as error:
         raise UserError(f"The {learner} model can't be trained: {error} Change [model] settings.") from None
 
@@ -66,6 +67,11 @@ def train(
     if scaling.width > _TREE_WIDTH:  # Too many points to cover, and a KNN must scan its rows for each.
         cost = len(rows) * scaling.width if learner == "knn" else 1e5
         budget = int(np.clip(_ARITHMETIC_BUDGET / cost, _FEWEST_QUERIES, 20_000))
+    if learner == "knn":
+        from contestlab.blackbox.voting import quick_vote
+
+        if vote := quick_vote(estimator, scaled, dataset.favourable[rows]):
+            return Model(lambda points: vote(scaling.transform(points)), budget, probability)
     return Model(lambda points: probability(points) > 0.5, budget, probability)
 
 

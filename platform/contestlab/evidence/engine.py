@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-import numpy as np
-
 from contestlab.errors import UserError
 from contestlab.evidence.claims import checked
 from contestlab.evidence.pairs import Comparison, Pairs, count_pairs, without_row
@@ -68,7 +66,10 @@ class Engine:
 
     def overall(self, case: Case, favourable: bool) -> Evidence:
         """The rate of the outcome among everyone."""
-        return Evidence((), *self._rows(case, ()).totals(favourable))
+        cover, count = self._all.totals(favourable)
+        if isinstance(case, Mapping):
+            return Evidence((), cover, count)
+        return Evidence((), cover - 1, count - int(self.dataset.favourable[case] == favourable))
 
     def challenge(self, case: Case, favourable: bool, claim: Claim = ()) -> Result:
         """Answer an absolute claim."""
@@ -148,13 +149,10 @@ class Engine:
         return (
             conditions,
             self._rows(case, conditions),
-            Search(features, self._all.bins, point, self.thresholds),
+            Search(features, point, self.thresholds),
         )
 
     def _rows(self, case: Case, conditions: Iterable[Condition]) -> Profiles:
         rows = self._all if isinstance(case, Mapping) else self._all.without_one(self._profile_of_row[case])
-        for place, (low, high) in bounds(self.dataset.features, conditions).items():
-            numbers, edge = self.dataset.features[place].numbers, int(rows.bins.edges[place])
-            first, last = np.searchsorted(numbers, low), np.searchsorted(numbers, high, side="right")
-            rows = rows.within(place, edge + int(first), edge + int(last))
-        return rows
+        allowed = bounds(self.dataset.features, conditions)
+        return rows.within(rows.bins.span(place, low, high) for place, (low, high) in allowed.items())

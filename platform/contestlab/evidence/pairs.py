@@ -37,9 +37,10 @@ def count_pairs(codes: Codes, wanted: Bools, comparison: Comparison) -> Pairs:
     selves = int(wanted.sum())  # A row always compares to itself as claimed.
     if not ops:
         return Pairs(selves * (len(wanted) - 1), selves * (selves - 1))
+    most = math.isqrt(_EXACT_COMPARISONS // len(ops))
     if math.prod(shape) <= max(_GRID_CELLS, *shape):
         cover, count = _on_grid(columns, wanted, ops, shape)
-    elif len((found := distinct(columns))[0]) ** 2 * len(ops) <= _EXACT_COMPARISONS:
+    elif max(shape) <= most and len((found := distinct(columns))[0]) <= most:
         first, inverse = found
         rows, good = np.bincount(inverse), np.bincount(inverse[wanted], minlength=len(first))
         profiles, cover, count = columns[:, first], 0, 0
@@ -82,9 +83,12 @@ def _sampled(columns: Codes, wanted: Bools, ops: list[Op]) -> Pairs:
     if not len(ys):
         return Pairs(0, 0)
     x, y = random.integers(len(wanted), size=_SAMPLED_PAIRS), random.choice(ys, _SAMPLED_PAIRS)
-    met = _compares(columns[:, x], columns[:, y], ops) & (x != y)
+    x, y = x[x != y], y[x != y]
+    for column, op in zip(columns, ops, strict=True):  # Each feature leaves fewer pairs to look up.
+        met = _compares(column[None, x], column[None, y], [op])
+        x, y = x[met], y[met]
     scale = len(wanted) * len(ys) / _SAMPLED_PAIRS
-    return Pairs(round(met.sum() * scale), round((met & wanted[x]).sum() * scale), exact=False)
+    return Pairs(round(len(x) * scale), round(wanted[x].sum() * scale), exact=False)
 
 
 def _compares(xs: Codes, ys: Codes, ops: list[Op]) -> Bools:

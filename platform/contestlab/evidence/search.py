@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
@@ -14,19 +16,35 @@ from contestlab.tables.conditions import OPS
 from contestlab.tables.feature import Floats, Ints
 
 
-class Search:
-    """Searches for one case. Its candidates are all the conditions that the case satisfies."""
+class _Candidates(NamedTuple):
+    """All the conditions that a case satisfies: each has a value's bin, and a range of bins."""
 
-    def __init__(self, features: Sequence[Feature], bins: Bins, point: Floats, limits: Thresholds) -> None:
-        self._features, self._bins, self._limits = features, bins, limits
-        own = point[bins.feature]
-        at_least = np.flatnonzero(bins.ordered & (bins.number <= own))
-        at_most = np.flatnonzero(bins.ordered & (bins.number >= own))
+    pivot: Ints
+    low: Ints
+    high: Ints
+    op_ends: tuple[int, int]
+    """They come as >=, then <=, then =, and each of those in column order."""
+
+    @classmethod
+    def of(cls, features: Sequence[Feature], point: Floats, bins: Bins) -> "_Candidates":
+        own, ordered = point[bins.feature], np.array([feature.ordered for feature in features])[bins.feature]
+        at_least = np.flatnonzero(ordered & (bins.number <= own))
+        at_most = np.flatnonzero(ordered & (bins.number >= own))
         equal = np.flatnonzero(bins.number == own)
-        self._pivot = np.concatenate([at_least, at_most, equal])
-        self._op = np.repeat(np.arange(3, dtype=np.int8), [len(at_least), len(at_most), len(equal)])
-        self._low = np.concatenate([at_least, bins.edges[bins.feature[at_most]], equal])
-        self._high = np.concatenate([bins.edges[bins.feature[at_least] + 1], at_most + 1, equal + 1])
+        return cls(
+            np.concatenate([at_least, at_most, equal]),
+            np.concatenate([at_least, bins.edges[bins.feature[at_most]], equal]),
+            np.concatenate([bins.edges[bins.feature[at_least] + 1], at_most + 1, equal + 1]),
+            (len(at_least), len(at_least) + len(at_most)),
+        )
+
+
+class Search:
+    """Searches for one case."""
+
+    def __init__(self, features: Sequence[Feature], point: Floats, limits: Thresholds) -> None:
+        self._features, self._limits = features, limits
+        self._candidates = lru_cache(1)(partial(_Candidates.of, features, point))
 
     def evidence(self, rows: Profiles, favourable: bool) -> Evidence | None:
         """Conditions that halve the share of `rows` without the outcome, if the search finds any."""
@@ -46,57 +64,58 @@ class Search:
             candidate, cover, count = step
             if p_value(cover, count, found.cover, found.count) >= self._limits.p_value:
                 return
-            found = Evidence((*found.conditions, self._condition(candidate)), cover, count)
+            found = Evidence((*found.conditions, self._condition(rows.bins, candidate)), cover, count)
             yield found
-            feature = self._bins.feature[self._pivot[candidate]]
-            rows = rows.within(feature, int(self._low[candidate]), int(self._high[candidate]))
+            candidates = self._candidates(rows.bins)
+            rows = rows.within([(int(candidates.low[candidate]), int(candidates.high[candidate]))])
 
     def front(self, rows: Profiles, favourable: bool) -> list[Evidence]:
         """The first step's Pareto front in (cover, ratio), widest first."""
-        candidates, covers, counts = self._improving(rows, favourable, Evidence((), *rows.totals(favourable)))
-        ratios = counts / covers
-        feature = self._bins.feature[self._pivot[candidates]]
-        order = np.lexsort((self._op[candidates], feature, -ratios, -covers))
+        chosen, covers, counts = self._improving(rows, favourable, Evidence((), *rows.totals(favourable)))
+        ratios, feature = counts / covers, rows.bins.feature[self._candidates(rows.bins).pivot[chosen]]
+        order = np.lexsort((feature, -ratios, -covers))
         best_before = np.maximum.accumulate(np.concatenate([[0.0], ratios[order]]))[:-1]
         return [
-            Evidence((self._condition(candidates[i]),), int(covers[i]), int(counts[i]))
+            Evidence((self._condition(rows.bins, int(chosen[i])),), int(covers[i]), int(counts[i]))
             for i in order[ratios[order] > best_before]
         ]
 
     def _improving(self, rows: Profiles, favourable: bool, now: Evidence) -> tuple[Ints, Floats, Floats]:
         """The candidates whose value occurs in `rows` and that raise the ratio, with cover and count."""
-        tally = rows.tally()
+        candidates, tally = self._candidates(rows.bins), rows.tally
         present = tally[:, 0] + tally[:, 1]
         everyone, wanted = np.zeros((2, len(tally) + 1))
-        np.cumsum(present, out=everyone[1:])
-        np.cumsum(tally[:, int(favourable)], out=wanted[1:])
-        live = np.flatnonzero(present[self._pivot])
-        low, high = self._low[live], self._high[live]
+        present.cumsum(out=everyone[1:])
+        tally[:, int(favourable)].cumsum(out=wanted[1:])
+        live = np.flatnonzero((present > 0)[candidates.pivot])
+        low, high = candidates.low[live], candidates.high[live]
         covers, counts = everyone[high] - everyone[low], wanted[high] - wanted[low]
-        keep = (counts * now.cover > covers * now.count) & (covers >= self._limits.search_cover)
+        keep = np.flatnonzero(
+            (counts * now.cover > covers * now.count) & (covers >= self._limits.search_cover)
+        )
         return live[keep], covers[keep], counts[keep]
 
     def _best(self, rows: Profiles, favourable: bool, now: Evidence) -> tuple[int, int, int] | None:
         """The largest |t| always lies on the Pareto front, so the front needn't be built here."""
-        candidates, covers, counts = self._improving(rows, favourable, now)
-        if not len(candidates):
+        chosen, covers, counts = self._improving(rows, favourable, now)
+        if not len(chosen):
             return None
         # This rises with |t|. Floats shortlist; whole numbers settle ties exactly.
         scores = (counts * now.cover - covers * now.count) ** 2 / (covers * (now.cover - covers))
         shortlist = np.flatnonzero(scores >= scores.max() * (1 - 1e-9))
-        steps = [(int(candidates[i]), int(covers[i]), int(counts[i])) for i in shortlist]
+        steps = [(int(chosen[i]), int(covers[i]), int(counts[i])) for i in shortlist]
 
         def rank(step: tuple[int, int, int]) -> tuple[Fraction, int, int, int]:
             candidate, cover, count = step
             score = Fraction((count * now.cover - cover * now.count) ** 2, cover * (now.cover - cover))
-            return -score, -cover, self._bins.feature[self._pivot[candidate]], self._op[candidate]
+            return -score, -cover, rows.bins.feature[self._candidates(rows.bins).pivot[candidate]], candidate
 
         return steps[0] if len(steps) == 1 else min(steps, key=rank)
 
-    def _condition(self, candidate: int) -> Condition:
-        pivot = self._pivot[candidate]
-        feature = self._features[self._bins.feature[pivot]]
-        return Condition(feature.name, OPS[self._op[candidate]], feature.value(self._bins.number[pivot]))
+    def _condition(self, bins: Bins, candidate: int) -> Condition:
+        pivot, op_ends = self._candidates(bins).pivot[candidate], self._candidates(bins).op_ends
+        feature, op = self._features[bins.feature[pivot]], OPS[sum(candidate >= end for end in op_ends)]
+        return Condition(feature.name, op, feature.value(bins.number[pivot]))
 
 
 def p_value(cover: int, count: int, all_cover: int, all_count: int) -> float:

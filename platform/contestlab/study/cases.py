@@ -1,6 +1,6 @@
 """Choose the cases of a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import numpy as np
@@ -26,7 +26,7 @@ class Case:
     name: str
     """The letter r, then the row's number in the file."""
     row: int
-    values: dict[str, Value]
+    values: dict[str, Value] = field(hash=False)
     decision: bool
     """Whether the model's decision is favourable. With the shown decision, it gives the key."""
     outcome: bool

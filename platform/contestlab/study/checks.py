@@ -60,7 +60,7 @@ def run_checks(bank: Bank, folder: Path, progress: Progress = silent) -> list[Fi
         _balance(trial),
         _shown_decision(trial),
         _features(trial),
-        *_assistance(bank, folder),
+        *_assistance(bank, folder, progress),
         *_texts(bank),
     ]
 
@@ -179,16 +179,19 @@ def _features(trial: _Trial) -> Finding:
     return _finding("features", summary, threat, alone=alone, with_decision=paired)
 
 
-def _assistance(bank: Bank, folder: Path) -> Iterator[Finding]:
+def _assistance(bank: Bank, folder: Path, progress: Progress) -> Iterator[Finding]:
     """Flipped and unflipped items weigh the same, so that 50% is chance whatever the flipped share."""
     items = [Item(case, flipped) for case in bank.pool for flipped in (False, True)]
     for name, condition in bank.config.conditions.items():
         if condition.assistance == "none":
             continue
         helper, prepared = load_assistance(name, condition, folder), [bank.help(name, item) for item in items]
-        readings = [
-            helper.reading(p, item.shown) if p else None for p, item in zip(prepared, items, strict=True)
-        ]
+        readings = []
+        for item, found in zip(items, prepared, strict=True):
+            progress(f"Reading the condition {name}", len(readings), len(items))
+            readings.append(
+                helper.reading(bank.materials, item.case.row, item.shown, found) if found else None
+            )
         marks = [
             0.5 if said is None else said != item.flipped for said, item in zip(readings, items, strict=True)
         ]

@@ -1,10 +1,13 @@
 """Render the pages that participants see. Previews use the same functions."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from flask import current_app
+from markupsafe import Markup
 
+from contestlab.study.cases import Case
 from contestlab.study.path import Step
 from contestlab.study.presenter import Presenter
 from contestlab.study.submissions import storable
@@ -41,7 +44,9 @@ def render_step(
         earlier=draft.get("earlier"),
     )
     if step.item:
-        context.update(case=step.item.case.values, shown=step.item.shown)
+        context.update(
+            case=_case_card(presenter, step.item.case, step.item.shown, code), shown=step.item.shown
+        )
         if step.kind == "feedback":
             context.update(
                 justified=not step.item.flipped, reason=presenter.reason(step.item.case.name, code)
@@ -54,6 +59,11 @@ def render_step(
             )
     name = "questions" if step.questions else _TEMPLATES.get(step.kind, "task")
     return render(f"participant/{name}.html", code, presenter, **context)
+
+
+@lru_cache(4096)
+def _case_card(presenter: Presenter, case: Case, shown: bool, code: str) -> Markup:
+    return Markup(render("participant/_case.html", code, presenter, case=case.values, shown=shown))
 
 
 def typed_in(step: Step, form: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Request, Response, abort, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -24,6 +25,12 @@ csrf = CSRFProtect()
 """For forms that a cookie authorises. A participant's forms are authorised by the secret in their address."""
 
 
+class _ResearchersOnly(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """A participant's pages have no session, and skip the work of opening one."""
+        return None if request.path.startswith("/p/") else super().open_session(app, request)
+
+
 def protect(app: Flask, cookie: str, *, behind_proxy: bool) -> None:
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
@@ -35,6 +42,7 @@ def protect(app: Flask, cookie: str, *, behind_proxy: bool) -> None:
         WTF_CSRF_SSL_STRICT=False,  # It asks for a Referer, which these pages never send.
         WTF_CSRF_TIME_LIMIT=None,
     )
+    app.session_interface = _ResearchersOnly()
     if behind_proxy:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
     app.before_request(_refuse_other_sites)

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Language:
         forms = self.text(text).split("|")
         return forms[0 if self._locale.plural_form(n) == "one" else -1].strip()
 
+    @lru_cache(4096)  # noqa: B019  (There is one instance per language, for good.)
     def number(self, number: float, *, grouped: bool = True) -> str:
         return format_decimal(
             number, locale=self._locale, decimal_quantization=False, group_separator=grouped
