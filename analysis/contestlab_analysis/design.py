@@ -13,6 +13,8 @@ class Design:
     """"within" or "between" participants."""
     strata: tuple[str, ...]
     """Within participants: the columns that two answers must share to swap conditions."""
+    runs: bool = False
+    """Each person did a condition's tasks in one run, so whole runs swap conditions."""
 
     @property
     def between(self) -> bool:
@@ -22,6 +24,8 @@ class Design:
     def shuffling(self) -> str:
         if self.between:
             return "between participants"
+        if self.runs:
+            return "within each participant, a whole run of tasks at a time"
         also = {"item": " and case", "flipped": " and flip state"}
         return "within each participant" + also.get(self.strata[-1], "")
 
@@ -32,11 +36,22 @@ def recognise(trials: pd.DataFrame, planned: str | None = None) -> Design:
     several = int((people["nunique"] > 1).sum())
     if not several or (planned != "within" and 2 * several < (people["size"] > 1).sum()):
         return Design("between", ())
+    if _in_runs(trials):
+        return Design("within", ("participant",), runs=True)
     usable = _swappable(trials, ["participant"])
     for column in ("item", "flipped"):
         if column in trials and _swappable(trials, ["participant", column]) >= 0.75 * usable:
             return Design("within", ("participant", column))
     return Design("within", ("participant",))
+
+
+def _in_runs(trials: pd.DataFrame) -> bool:
+    """Learning and fatigue make a run's answers alike, so shuffling them singly would reject too often."""
+    if "position" not in trials or trials["position"].isna().any():
+        return False
+    ordered = trials.sort_values(["participant", "position"])[["participant", "condition"]]
+    starts = int((ordered != ordered.shift()).fillna(True).any(axis=1).sum())
+    return starts == len(ordered.drop_duplicates()) and 1.5 * starts <= len(trials)
 
 
 def _swappable(trials: pd.DataFrame, strata: list[str]) -> int:

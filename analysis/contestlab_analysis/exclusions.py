@@ -92,6 +92,8 @@ def _people(trials: pd.DataFrame, participants: pd.DataFrame | None, notes: list
         people[name] = as_text(people[name]).fillna("").astype(object)
     for name in columns[2:]:
         people[name] = pd.to_numeric(people[name], errors="coerce").astype(float)
+    if participants is None and "excluded" in trials:
+        people["excluded"] = trials.groupby("participant")["excluded"].max()
     people["answers"] = answers.reindex(people.index, fill_value=0).astype(int)
     timed = "duration_ms" in trials
     people["median_ms"] = trials.groupby("participant")["duration_ms"].median() if timed else float("nan")

@@ -60,7 +60,7 @@ def analyze(
     _check(confidence_scale, permutations)
     given = plan or study.plan
     plan, notes = given or Plan(), list(study.notes)
-    everyone = clean_trials(study.trials, columns or {}, confidence_scale, notes)
+    everyone = clean_trials(study.trials, columns or {}, confidence_scale, plan.conditions, notes)
     trials, flow = apply_exclusions(everyone, study.participants, plan.exclude, notes)
     if simulated := study.simulated or ("simulated" in everyone and bool(everyone["simulated"].any())):
         notes.insert(0, SIMULATED)

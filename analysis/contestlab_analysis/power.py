@@ -51,8 +51,10 @@ class PowerCurve:
 
 
 def allocate(allocation: Allocation, people: int) -> pd.DataFrame:
-    rows = [(person, *task) for person in range(people) for task in allocation(person)]
-    return pd.DataFrame(rows, columns=["participant", "item", "condition", "flipped"])
+    rows = [
+        (person, *task, place) for person in range(people) for place, task in enumerate(allocation(person), 1)
+    ]
+    return pd.DataFrame(rows, columns=["participant", "item", "condition", "flipped", "position"])
 
 
 def power_curve(

@@ -69,8 +69,9 @@ class RandomisationTest:
         self._size = int(self._condition.max()) + 1
         self._strata = codes(trials, *design.strata)
         self._in_stratum = membership(self._strata)
-        # A unit is what gets a condition: a person between participants, an answer within.
-        self._unit = codes(trials, "participant") if design.between else np.arange(len(trials))
+        # A unit is what gets a condition: a person between participants, an answer or a run of them within.
+        whole = design.between or design.runs
+        self._unit = codes(trials, "participant", "condition") if whole else np.arange(len(trials))
         first = np.unique(self._unit, return_index=True)[1]
         self._labels = self._condition[first].astype(np.int16)
         self._groups = _groups_by_size(self._strata[first])

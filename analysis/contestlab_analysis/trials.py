@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from contestlab_analysis.words import count, listed
 
 REQUIRED = ("participant", "condition", "correct")
 TEXT = ("participant", "condition", "item", "comment")
-FLAGS = ("correct", "flipped", "initial_correct", "simulated")
-AMOUNTS = ("position", "duration_ms", "claims")
+FLAGS = ("correct", "flipped", "initial_correct", "excluded", "simulated")
+AMOUNTS = ("position", "duration_ms", "initial_duration_ms", "claims")
 COLUMNS = (*TEXT, *FLAGS, "confidence", *AMOUNTS)
 
 _YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "correct", "right", "vrai", "oui", "wahr", "ja")
@@ -25,7 +25,7 @@ _BLANK = ("", "na", "n/a", "#n/a", "nan", "null", ".", "-", "?")
 
 
 def clean_trials(
-    table: pd.DataFrame, columns: Mapping[str, str], scale: Interval, notes: list[str]
+    table: pd.DataFrame, columns: Mapping[str, str], scale: Interval, planned: Sequence[str], notes: list[str]
 ) -> pd.DataFrame:
     """Known columns only, typed, in an order that doesn't depend on the input's. `row` keeps that order."""
     table = table.reset_index(drop=True)
@@ -38,7 +38,9 @@ def clean_trials(
     trials = trials.drop(
         columns=[name for name in sources if name not in REQUIRED and trials[name].isna().all()]
     )
-    trials["condition"] = _one_spelling(trials["condition"], notes)
+    trials["condition"] = _one_spelling(trials["condition"], planned, notes)
+    if "duration_ms" in trials and "initial_duration_ms" in trials:  # Both pages are one task.
+        trials["duration_ms"] += trials["initial_duration_ms"].fillna(0)
     _name_unnamed_items(trials, notes)
     order = ("participant", "item", "condition", "flipped", "position", "correct", "confidence")
     return trials.sort_values([name for name in order if name in trials]).reset_index(drop=True)
@@ -161,17 +163,22 @@ def _without_copies(trials: pd.DataFrame, table: pd.DataFrame, notes: list[str])
     return trials[~copies]
 
 
-def _one_spelling(conditions: pd.Series, notes: list[str]) -> pd.Series:
-    """Join "None" to "none", but not "a" to "A", which may well be two groups."""
+def _one_spelling(conditions: pd.Series, planned: Sequence[str], notes: list[str]) -> pd.Series:
+    """Join "None" to "none", but not "a" to "A", which may well be two groups. Planned names stay."""
     commonest: dict[str, str] = {}
     spelling = {
         name: commonest.setdefault(_plain(name) if len(name) > 2 else name, name)
         for name in map(str, conditions.value_counts().index)
     }
+    kept = dict(zip(as_text(pd.Series(planned, dtype=object)), planned, strict=True))
     notes.extend(
-        f'Read the condition "{odd}" as "{usual}".' for odd, usual in spelling.items() if odd != usual
+        f'Read the condition "{odd}" as "{usual}".'
+        for odd, usual in spelling.items()
+        if odd != usual and odd not in kept
     )
-    return conditions.map(spelling).astype("string")
+    return conditions.map({odd: kept.get(usual, usual) for odd, usual in spelling.items()} | kept).astype(
+        "string"
+    )
 
 
 def _plain(name: str) -> str:

@@ -113,7 +113,7 @@ def test_a_planted_effect_survives_simulate_export_and_analyze(tmp_path):
         small.launch()
     planted, *_, reference = load_config(study).conditions
     # With only eight cases, a spread between them would move the true difference away from the planted one.
-    truth = ["--accuracy", 0.55, "--accuracy", f"{planted}=0.85", "--case-spread", 0]
+    truth = ["--accuracy", 0.55, "--accuracy", f"{planted}=0.85", "--case-sd", 0]
     for command in (
         ["simulate", study, "--participants", 300, *truth],
         ["export", study, "--simulated", "--no-xlsx", "--out", export],

@@ -71,6 +71,17 @@ def test_false_positives_stay_near_alpha_when_cases_return_in_new_company(pool, 
     assert (p <= 0.2).mean() == approx(0.2, abs=0.025)
 
 
+def test_false_positives_stay_near_alpha_in_a_williams_order_when_people_drift():
+    tasks = allocate(partial(schedule, Layout(("a", "b"), 40, 20, 80, 0, williams=True)), 40)
+    rng, person = np.random.default_rng(0), tasks["participant"].factorize()[0]
+    drift = (tasks["position"].to_numpy()[:, None] / 40 - 0.5) * rng.normal(0, 1.5, (40, 2000))[person]
+    ease = rng.normal(0.4, 0.8, (80, 2000))[tasks["item"].factorize()[0]]
+    answers = (rng.logistic(ease + drift) > 0).astype(float)
+    p = RandomisationTest(tasks, recognise(tasks)).p_values(answers, 399, rng)
+    assert (p <= 0.05).mean() == approx(0.05, abs=0.015)
+    assert not recognise(allocate(allocation(), 16)).runs
+
+
 def test_the_order_of_rows_changes_no_p_value():
     trials = simulated()
     first, second = (

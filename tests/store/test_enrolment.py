@@ -1,6 +1,8 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+from contestlab.store.lifecycle import later_edits
+from tests.support.studies import cli
 from tests.support.visitors import Network, Visitor
 
 BETWEEN = {"assignment": "between", "participants": 4}
@@ -77,3 +79,24 @@ def test_commits_are_durable(make_study, backend):
         study.sql(f"ALTER DATABASE {study.database.engine.url.database} SET synchronous_commit = off")
         study.database.close()
         assert study.sql("SHOW synchronous_commit") == [("on",)]
+
+
+def test_a_full_study_can_be_topped_up_but_not_redesigned(make_study, backend):
+    study = make_study(design={"participants": 1})
+    first = arrive(study).go_to("task")
+    assert arrive(study).page.exit == "full"
+    make_study(launch=False, design={"participants": 2, "tasks": 8})
+    assert "More has changed" in cli("amend", study.folder, fails=True)
+    make_study(launch=False, design={"participants": 2}, recruiting={"codes": {"complete": "FIXED"}})
+    assert cli("amend", study.folder) == "Amended design.participants, recruiting.\n"
+    assert arrive(study).page.step == "instructions" and "FIXED" in first.finish().page.text
+    assert ("amend", "design.participants = 2") in study.sql("SELECT action, detail FROM audit")
+    assert later_edits(study.database, study.folder) is None
+
+
+def test_a_leftover_database_url_does_not_close_another_study(make_study, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONTESTLAB_DATABASE_URL", f"sqlite:///{tmp_path}/shared.db")
+    running, other = make_study(), make_study(launch=False, name="other", seed=1)
+    assert "holds no study" in cli("close", tmp_path / "typo", fails=True)
+    assert all("differs from" in cli(command, other.folder, fails=True) for command in ("launch", "close"))
+    assert running.sql("SELECT state FROM study") == [("open",)]

@@ -52,3 +52,27 @@ def test_an_export_needs_a_launch_and_a_folder_of_its_own(make_study):
     assert "hasn't been launched" in cli("export", study.folder, "--out", study.folder / "x", fails=True)
     assert "folder of its own" in cli("export", study.folder, "--out", study.folder, fails=True)
     assert "holds no study" in cli("export", study.folder / "typo", "--out", study.folder / "x", fails=True)
+
+
+def test_a_first_answer_counts_towards_pace_and_signals(make_study, backend):
+    rules = {"exclude": {"median_seconds_below": 3}}
+    study = make_study(design={"answer_before": True}, quality={"signals": True}, analysis=rules)
+    visitor = Visitor(study.app.test_client())
+    visitor.go_to("first-answer").send(pastes="3")
+    visitor.finish()
+    study.sql("UPDATE answers SET shown_at = answered_at - CASE kind WHEN 'task' THEN 1000 ELSE 25000 END")
+    (person,) = study.export("participants")
+    assert (person["median_seconds"], person["flags"], study.export()[0]["initial_pastes"]) == (
+        "26.0",
+        "pasted",
+        "3",
+    )
+    assert json.loads(cli("analyze", study.folder / "export", "--json"))["conditions"]["alone"]["n"] == 2
+
+
+def test_the_analysis_keeps_any_condition_name_that_the_config_allows(make_study):
+    names = ["NA", "aide\u00a0:  oui", "k=3", "k=3."]
+    study = make_study(design={"tasks": 8}, conditions={name: {"assistance": "none"} for name in names})
+    Visitor(study.app.test_client()).finish()
+    study.export()
+    assert list(json.loads(cli("analyze", study.folder / "export", "--json"))["conditions"]) == names

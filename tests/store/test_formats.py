@@ -95,6 +95,9 @@ def test_a_backup_taken_while_running_is_consistent_and_restores(make_study, bac
     assert "exists" in cli("backup", study.folder, "--out", tmp_path / "copy.db", fails=True)
     monkeypatch.delenv("CONTESTLAB_DATABASE_URL", raising=False)
     cli("restore", tmp_path / "copy.db", tmp_path / "restored")
+    assert {
+        path.stat().st_mode & 0o777 for path in (tmp_path / "copy.db", tmp_path / "restored" / "study.db")
+    } == {0o600}
     with Study(tmp_path / "restored") as restored:
         assert restored.sql("SELECT sum(tasks_done) FROM participants") == [(restored.count("answers"),)]
         assert Visitor(restored.app.test_client(), halfway.link).page.html == halfway.page.html

@@ -11,39 +11,39 @@ PAPER = Layout(("absolute", "relative", "counterfactual", "neighbours", "none"),
 
 
 @st.composite
-def layouts(draw, even_flips=True):
-    conditions, between = tuple("abcdef"[: draw(st.integers(1, 6))]), draw(st.booleans())
+def layouts(draw):
+    conditions, between, free = (
+        tuple("abcdef"[: draw(st.integers(1, 6))]),
+        draw(st.booleans()),
+        draw(st.booleans()),
+    )
     met, each = 1 if between else len(conditions), draw(st.integers(2, 4))
-    flipped = met * draw(st.integers(1, each - 1)) if even_flips else draw(st.integers(1, met * each - 1))
+    flipped = draw(st.integers(1, met * each - 1)) if free else met * draw(st.integers(1, each - 1))
     pool, seed = met * each + draw(st.integers(0, 25)), draw(st.integers(0, 2**32 - 1))
-    return Layout(conditions, met * each, flipped, pool, seed, between, not between and draw(st.booleans()))
+    return Layout(
+        conditions, met * each, flipped, pool, seed, between, not between and draw(st.booleans()), free
+    )
 
 
-@given(layouts(even_flips=False), st.integers(0, 10_000))
-def test_each_person_gets_distinct_cases_equal_conditions_and_evenly_spread_flips(layout, slot):
+@given(layouts(), st.integers(0, 10_000))
+def test_each_person_gets_distinct_cases_equal_conditions_and_the_flipped_share(layout, slot):
     tasks = schedule(layout, slot)
     sizes = Counter(task.condition for task in tasks)
     flips = [sum(task.flipped for task in tasks if task.condition == name) for name in sizes]
     assert len({task.case for task in tasks}) == layout.tasks
     assert len(sizes) == (1 if layout.between else len(layout.conditions)) and len(set(sizes.values())) == 1
-    assert sum(flips) == layout.flipped and max(flips) - min(flips) <= 1
+    assert sum(flips) == layout.flipped and (layout.free_flips or len(set(flips)) == 1)
 
 
+@settings(max_examples=150)
 @given(layouts(), st.integers(0, 50))
 def test_in_every_block_each_case_meets_each_condition_and_flip_state_in_proportion(layout, block):
     slots = range(block * layout.block, (block + 1) * layout.block)
     met = Counter(task for slot in slots for task in schedule(layout, slot))
-    shares = len(layout.conditions) if not layout.between else 1
     assert len(met) == layout.tasks * len(layout.conditions) * 2
     for task, count in met.items():
-        assert count == (layout.flipped if task.flipped else layout.tasks - layout.flipped) // shares
-
-
-@settings(max_examples=40)
-@given(layouts(even_flips=False))
-def test_odd_flips_even_out_over_a_block(layout):
-    tasks = [task for slot in range(layout.block) for task in schedule(layout, slot)]
-    assert len(set(Counter(task.condition for task in tasks if task.flipped).values())) == 1
+        tasks = layout.flipped if task.flipped else layout.tasks - layout.flipped
+        assert count * len(layout.conditions) * layout.tasks == layout.block * tasks
 
 
 @given(layouts(), st.integers(1, 60))

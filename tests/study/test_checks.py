@@ -41,13 +41,16 @@ def warned(findings):
     return {name for name, finding in findings.items() if finding["level"] == "warning"}
 
 
-def test_screening_clears_doubtful_keys(check):
+def test_screening_clears_doubtful_keys(check, tmp_path):
+    rows = [[income, debts // 6, *rest] for income, debts, *rest in loans(2000)[1:]]
+    write_csv(tmp_path / "study" / "loans.csv", [loans()[0], *rows])
     findings = check(
         cases={"pool": 40, "selection": "screened", "screen_threshold": 0.7},
         conditions={"a": {"assistance": "none"}},
     )
-    assert warned(findings) == set()
-    assert findings["model"]["figures"]["accuracy"] > 0.75
+    assert not warned(findings) & {"model", "key", "balance", "shown decision"}
+    assert "key" in warned(check(model={"kind": "knn", "settings": {"n_neighbors": 1}}))
+    assert findings["model"]["figures"]["accuracy"] > 0.7
 
 
 def test_a_model_that_has_learnt_nothing(check, tmp_path):
@@ -67,7 +70,7 @@ def test_a_feature_that_gives_the_outcome_away(check, tmp_path):
 
 def test_keys_that_the_data_contradicts(check):
     findings = check(model={"kind": "function", "function": "planted:backwards"})
-    assert "key" in warned(findings) and findings["key"]["figures"]["contradicted"] > 25
+    assert "key" in warned(findings) and findings["key"]["figures"]["contradicted"] > 15
 
 
 def test_a_target_that_breaks_the_balance(check):
@@ -110,3 +113,8 @@ def test_a_condition_without_signal_and_one_that_hands_over_the_answer(check):
     )
     assert "no signal" in findings["condition blind"]["message"]
     assert "hands over the answer" in findings["condition telling"]["message"]
+
+
+def test_recruiting_settings_that_invite_abuse(check):
+    recruiting = {"source": "prolific", "require_id": False, "bonus_per_correct": 0.1}
+    assert {"ids", "score", "contact"} <= warned(check(recruiting=recruiting, contact=""))

@@ -38,6 +38,14 @@ from tests.support.studies import cli
         ),
         ({"features": {"incme": {}}}, 'Did you mean "income"?'),
         ({"features": {"repaid": {}}}, "can't be features"),
+        (
+            {
+                "analysis": {
+                    "contrasts": [{"name": "c", "conditions": ["claims", "claims"], "against": ["alone"]}]
+                }
+            },
+            "names a condition twice",
+        ),
         ({"analysis": {"reference": "alon"}}, 'Did you mean "alone"?'),
         (
             {"questions": [{"name": "q", "when": "attention", "type": "likert", "text": "?"}]},

@@ -73,7 +73,8 @@ def test_exclusion_needs_a_reason_and_is_reversible(make_study):
     assert post(researcher, "participants/P0001", do="exclude", reason=" ").status_code == 400
     post(researcher, "participants/P0001", do="exclude", reason="pilot run")
     assert [p["exclusion_reason"] for p in study.export("participants")] == ["pilot run", ""]
-    assert json.loads(cli("analyze", study.folder / "export", "--json"))["conditions"]["alone"]["n"] == 2
+    for source in ("export", "export/trials.csv"):
+        assert json.loads(cli("analyze", study.folder / source, "--json"))["conditions"]["alone"]["n"] == 2
     post(researcher, "participants/P0001", do="include")
     assert [p["excluded"] for p in study.export("participants")] == ["0", "0"]
     assert post(researcher, "participants", who="p2").location == "/console/participants/P0002"
@@ -113,3 +114,9 @@ def test_a_broken_file_can_be_mended_in_the_browser(make_study):
     researcher = study.researcher()
     assert all('Did you mean "tasks"' in text(researcher, name) for name in ("design", "check", "preview"))
     assert "taks = 4" in text(researcher, "design")
+
+
+def test_a_second_heavy_job_is_refused_rather_than_holding_another_thread(make_study):
+    study = make_study()
+    with study.app.extensions["contestlab"].console_job:
+        assert "still working" in text(study.researcher(), "check")

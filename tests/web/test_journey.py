@@ -91,10 +91,9 @@ def test_every_claim_is_stored_as_shown_and_keeps_the_half_made_answer(make_stud
 
 
 def test_a_relative_claim_needs_a_point_to_compare_on(make_study):
-    visitor = Visitor(make_study(conditions={"r": {"assistance": "relative"}}).app.test_client()).go_to(
-        "task"
-    )
-    assert "Tick at least one" in visitor.claim(**{"try": "1"}).text
+    study = make_study(conditions={"r": {"assistance": "relative"}})
+    visitor = Visitor(study.app.test_client()).go_to("task")
+    assert "Tick at least one" in visitor.claim(**{"try": "1"}).text and study.count("events") == 0
     assert "the argument holds" in visitor.claim(**{"try": "1", "on-1-0": "on"}).text
 
 
@@ -157,8 +156,8 @@ def test_the_browsers_language_is_followed_where_the_study_has_it(make_study):
 
 def test_a_cookie_leads_back_and_a_shared_device_can_start_afresh(make_study):
     client = make_study().app.test_client()
-    first = Visitor(client).go_to("task")
-    assert Visitor(client).link == first.link
+    second_tab, first = Visitor(client), Visitor(client).go_to("task")
+    assert Visitor(client).link == second_tab.send().address == first.link
     first.finish()
     assert Visitor(client).page.exit == "taken_part"
     assert Visitor(client, "/?new=1").go_to("task").link != first.link

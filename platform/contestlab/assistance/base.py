@@ -81,7 +81,8 @@ class Assistance:
     def respond(
         self, materials: Materials, row: int, shown: bool, prepared: Prepared, form: Mapping[str, str]
     ) -> Prepared:
-        """For interactive types: answer what the participant sent. The template gets it as `reply`."""
+        """For interactive types: answer what the participant sent. The template gets it as `reply`.
+        It is logged as a claim, unless it sets `incomplete`."""
         raise NotImplementedError
 
     def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:

@@ -27,7 +27,7 @@ class RelativeClaim(ClaimHelp):
     ) -> Prepared:
         place, on = chosen(prepared["comparators"], form)
         if not on:
-            return {"comparator": place, "on": on}
+            return {"comparator": place, "on": on, "incomplete": True}
         result = materials.engine.compare(row, not shown, prepared["comparators"][place]["row"], on)
         return self.reply(materials, row, shown, result) | {"comparator": place, "on": on}
 

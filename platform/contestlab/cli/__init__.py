@@ -25,6 +25,7 @@ COMMANDS = {
         "launch": ("lifecycle", "Freeze the design and open the study, or reopen it."),
         "serve": ("serve", "Serve the study and its console."),
         "pause": ("lifecycle", "Stop admissions; people under way can finish."),
+        "amend": ("lifecycle", "Apply a new target, codes or limits to a running study."),
         "close": ("lifecycle", "End the study."),
         "status": ("lifecycle", "Show the state and how many people took part."),
         "secret": ("serve", "Print the secret for the console and the desk."),

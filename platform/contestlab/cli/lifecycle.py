@@ -1,22 +1,40 @@
 """Commands that change or show a study's state."""
 
+import os
 from pathlib import Path
 
 import click
 
 from contestlab.cli.options import folder_argument
 from contestlab.cli.output import json_option, print_json, print_notes, show_progress
+from contestlab.errors import UserError
 from contestlab.store import lifecycle
+from contestlab.store.database import URL_VARIABLE, Database
 from contestlab.store.monitoring import overview
 from contestlab.store.opening import open_database
 from contestlab.store.recruiting import exit_codes
 
+_force_option = click.option(
+    "--force", is_flag=True, help=f"Act even if {URL_VARIABLE} holds a study that differs from FOLDER."
+)
+
+
+def _must_be_this_study(database: Database, folder: Path, force: bool) -> None:
+    """The variable outlasts a change of folder, and would then point these commands at another study."""
+    if not force and os.environ.get(URL_VARIABLE) and lifecycle.later_edits(database, folder):
+        raise UserError(
+            f"The database at {URL_VARIABLE} holds a launched study that differs from {folder}. Give each "
+            "study a database of its own; or, if only this study's files were edited, add --force."
+        )
+
 
 @click.command()
 @folder_argument
-def launch(folder: Path) -> None:
+@_force_option
+def launch(folder: Path, force: bool) -> None:
     """Freeze the design in FOLDER and open the study. On a paused study, reopen it."""
     with open_database(folder) as database:
+        _must_be_this_study(database, folder, force)
         with show_progress("Launching") as progress:
             bank = lifecycle.launch(database, folder, progress)
         print_notes([*bank.notes, *filter(None, [lifecycle.later_edits(database, folder)])])
@@ -34,11 +52,23 @@ def pause(folder: Path) -> None:
 
 @click.command()
 @folder_argument
-def close(folder: Path) -> None:
+@_force_option
+def close(folder: Path, force: bool) -> None:
     """End the study for good. People under way can't go on, so pause first and let them finish."""
     with open_database(folder) as database:
+        _must_be_this_study(database, folder, force)
         lifecycle.set_state(database, "closed")
     click.echo(f"The study is closed. Get its data with: contestlab export {folder} --out export")
+
+
+@click.command()
+@folder_argument
+def amend(folder: Path) -> None:
+    """Apply edits of contact, design.participants, design.idle_minutes, [recruiting] and [limits] to a
+    running study. It goes on the record, and running servers follow at once."""
+    with open_database(folder) as database:
+        changed = lifecycle.amend(database, folder)
+    click.echo(f"Amended {', '.join(changed)}." if changed else "Nothing has changed.")
 
 
 @click.command()

@@ -17,7 +17,6 @@ def back_up(database: Database, path: Path) -> None:
         raise UserError(f"{path} exists. Choose a new name, so that no backup is overwritten.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    partial.touch(0o600)
     try:
         with database.snapshot() as source, closing(Database.at(sqlite_url(partial))) as copy:
             migrate(copy, str(revision_of(source)))

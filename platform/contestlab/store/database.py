@@ -62,6 +62,8 @@ def engine_options(url: URL) -> dict[str, Any]:
 class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.is_sqlite = engine, engine.dialect.name == "sqlite"
+        if self.is_sqlite:  # The file holds answers and secrets.
+            event.listen(engine, "do_connect", lambda *_: _make_private(Path(str(engine.url.database))))
         event.listen(engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgresql)
         # SQLite has one writer and makes the others sleep and retry. A queue is quicker and fairer.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
@@ -91,6 +93,11 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _make_private(path: Path) -> None:
+    if not path.exists():  # Opening and closing a live file would drop this process's locks on it.
+        path.touch(0o600)
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:

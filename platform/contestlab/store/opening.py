@@ -12,12 +12,11 @@ from contestlab.store.schema import migrate, revision_of, revisions
 
 def bring_up_to_date(database: Database, folder: Path) -> None:
     """Create the tables, or back up and then migrate those of an earlier version."""
-    if database.is_sqlite and not (path := Path(str(database.engine.url.database))).exists():
-        if not (folder / "study.toml").is_file():
-            raise UserError(
-                f"{folder} holds no study. Name a study folder, or make one: contestlab init {folder}"
-            )
-        path.touch(0o600)  # It holds answers and secrets.
+    is_new = database.is_sqlite and not Path(str(database.engine.url.database)).exists()
+    if not folder.is_dir() or (is_new and not (folder / "study.toml").is_file()):
+        raise UserError(
+            f"{folder} holds no study. Name a study folder, or make one: contestlab init {folder}"
+        )
     with database.reading() as connection:
         revision = revision_of(connection)
     if revision != revisions()[-1]:

@@ -115,7 +115,8 @@ def keep_draft(
     draft = before | {"typed": typed, "reply": reply or before.get("reply")}
     change: dict[str, Any] = {"who": run.id, "at_step": run.step, "draft": json.dumps(draft)}
     change |= {"busy_until": busy_until(presenter.config.design, at)}
-    if draft["reply"] == before.get("reply") or step.condition is None or step.item is None:
+    is_new = reply and reply != before.get("reply") and not reply.get("incomplete")
+    if not is_new or step.condition is None or step.item is None:
         with database.writing() as connection:
             connection.execute(_STILL_THERE, change)
         return

@@ -16,10 +16,13 @@ from contestlab.study.config import Config
 def summarise(connection: Connection, config: Config, *which: Any) -> list[dict[str, Any]]:
     """For the participants who meet the SQL conditions `which`, oldest first."""
     tasks = defaultdict(list)
-    timing = select(
-        Answer.participant_id, Answer.answered_at - Answer.shown_at, Answer.pastes, Answer.departures
+    # A task with a first answer has two pages, which count together.
+    sums = (
+        func.sum(part) for part in (Answer.answered_at - Answer.shown_at, Answer.pastes, Answer.departures)
     )
-    for row in connection.execute(timing.join(Participant).where(Answer.kind == "task", *which)):
+    pages = select(Answer.participant_id, *sums).join(Participant).where(Answer.kind != "practice", *which)
+    pages = pages.where(Answer.position <= Participant.tasks_done)
+    for row in connection.execute(pages.group_by(Answer.participant_id, Answer.position)):
         tasks[row[0]].append(row)
     failures = (
         select(Response.participant_id, func.count()).join(Participant).group_by(Response.participant_id)
@@ -31,7 +34,7 @@ def summarise(connection: Connection, config: Config, *which: Any) -> list[dict[
 
 
 def _summary(config: Config, person: Any, tasks: Sequence[Any], attention_failed: int) -> dict[str, Any]:
-    pace = round(median(task[1] for task in tasks) / 1000, 3) if tasks else None
+    pace = round(median(int(task[1]) for task in tasks) / 1000, 3) if tasks else None
     pastes, departures = (sum(task[column] or 0 for task in tasks) for column in (2, 3))
     signals = config.quality.signals
     flags = {

@@ -1,8 +1,8 @@
 """Who gets which case under which condition: a pure function of the layout and a slot number.
 
 A *slot* is a place in the design, held by one participant. A *cell* is a condition with a flip state.
-Each run of `tasks` slots (per condition, between participants) is a *block*. A block shares one set of
-cases and rotates it through the cells as a Latin square, so each case meets each cell exactly once.
+Slots come in *blocks*. A block shares one set of cases and rotates it through the cells as a Latin square,
+so each case meets each condition and flip state exactly in proportion.
 """
 
 from dataclasses import dataclass
@@ -24,16 +24,18 @@ class Layout:
     conditions: tuple[str, ...]
     tasks: int
     flipped: int
-    """How many of a person's tasks are flipped. They are spread as evenly as can be over conditions."""
+    """How many of a person's tasks are flipped."""
     pool: int
     seed: int
     between: bool = False
     williams: bool = False
+    free_flips: bool = False
+    """Flips rotate apart from conditions, instead of taking the same share of each one's tasks."""
 
     @property
     def block(self) -> int:
         """The number of people after which every case in use has met every cell equally often."""
-        return self.tasks * (len(self.conditions) if self.between else 1)
+        return self.tasks * (len(self.conditions) if self.between or self.free_flips else 1)
 
 
 def shuffled(things: list[T], *seed: object) -> list[T]:
@@ -55,11 +57,10 @@ def schedule(layout: Layout, slot: int) -> list[Task]:
     if layout.between:
         turn, place = divmod(slot, len(conditions))
         conditions = [shuffled(conditions, layout.seed, "group", turn)[place]]
-    block, shift = divmod(turn, layout.tasks)
+    block, turn = divmod(turn, layout.tasks * (len(conditions) if layout.free_flips else 1))
     cases = [(block * layout.tasks + place) % layout.pool for place in range(layout.tasks)]
-    cases = shuffled(cases, layout.seed, "cases", block)
-    cells = _cells(layout, conditions, block, shift)
-    tasks = [Task(case, *cells[(place + shift) % layout.tasks]) for place, case in enumerate(cases)]
+    cases, cells = shuffled(cases, layout.seed, "cases", block), _cells(layout, conditions, block, turn)
+    tasks = [Task(case, *cells[(place + turn) % layout.tasks]) for place, case in enumerate(cases)]
     tasks = shuffled(tasks, layout.seed, "order", slot)
     if layout.williams:
         square = williams_square(len(conditions))
@@ -69,13 +70,14 @@ def schedule(layout: Layout, slot: int) -> list[Task]:
     return tasks
 
 
-def _cells(layout: Layout, conditions: list[str], block: int, shift: int) -> list[tuple[str, bool]]:
+def _cells(layout: Layout, conditions: list[str], block: int, turn: int) -> list[tuple[str, bool]]:
     """Flips are evenly spaced, so that a case's flip state alternates even within a part of a block."""
     count, size = layout.flipped, layout.tasks
     flips = [(place + 1) * count // size > place * count // size for place in range(size)]
-    order = shuffled(conditions, layout.seed, "cells", block)
-    # Where the flips don't divide among the conditions, the odd ones pass from condition to condition.
-    start = shift if count % len(order) else 0
-    dealt = sorted(range(size), key=lambda place: not flips[place])
+    order, dealt = shuffled(conditions, layout.seed, "cells", block), list(range(size))
+    if layout.free_flips:  # After each `size` turns, every cell passes to the next condition.
+        dealt, start = shuffled(dealt, layout.seed, "deal", block), turn // size
+    else:
+        dealt, start = sorted(dealt, key=lambda place: not flips[place]), 0
     names = {place: order[(start + rank) % len(order)] for rank, place in enumerate(dealt)}
     return [(names[place], flips[place]) for place in range(size)]

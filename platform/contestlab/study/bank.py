@@ -13,7 +13,7 @@ from contestlab.progress import Progress, silent
 from contestlab.study import folder as files
 from contestlab.study import model
 from contestlab.study.cases import Case, choose_cases
-from contestlab.study.config import Config
+from contestlab.study.config import FROZEN, Config
 from contestlab.tables import Dataset
 from contestlab.tables.text import read_text
 
@@ -75,7 +75,10 @@ class Bank:
     def from_json(cls, stored: str, dataset: Dataset) -> "Bank":
         document = json.loads(stored)
         document |= {key: [Case(**case) for case in document[key]] for key in ("pool", "practice")}
-        return cls(**document | {"config": Config.model_validate(document["config"]), "dataset": dataset})
+        return cls(
+            **document
+            | {"config": Config.model_validate(document["config"], context=FROZEN), "dataset": dataset}
+        )
 
 
 def build_bank(folder: Path, progress: Progress = silent) -> Bank:

@@ -1,7 +1,7 @@
 """Choose the cases of a study."""
 
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, islice, starmap, tee, zip_longest
 
 import numpy as np
 
@@ -67,9 +67,10 @@ def choose_cases(config: Config, dataset: Dataset, materials: Materials) -> tupl
             "Use a smaller pool, less screening, more rows or another model."
         )
     # Feedback must teach something true, so practice prefers cases whose key the data supports.
-    practice = [describe(*case) for case in spare[: 4 * extra]]
-    practice.sort(key=lambda case: case.verdict != "not_valid")
-    return [describe(*case) for case in pool], practice[:extra]
+    described, again = tee(starmap(describe, spare[: 4 * extra]))
+    supported = (case for case in described if case.verdict == "not_valid")
+    practice = islice(chain(supported, (case for case in again if case.verdict != "not_valid")), extra)
+    return [describe(*case) for case in pool], list(practice)
 
 
 def _alternating(cases: list[tuple[int, bool]]) -> list[tuple[int, bool]]:

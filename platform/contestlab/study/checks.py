@@ -61,7 +61,7 @@ def run_checks(bank: Bank, folder: Path, progress: Progress = silent) -> list[Fi
         _shown_decision(trial),
         _features(trial),
         *_assistance(bank, folder, progress),
-        *_texts(bank),
+        *_settings(bank),
     ]
 
 
@@ -186,7 +186,7 @@ def _assistance(bank: Bank, folder: Path, progress: Progress) -> Iterator[Findin
         if condition.assistance == "none":
             continue
         helper, prepared = load_assistance(name, condition, folder), [bank.help(name, item) for item in items]
-        readings = []
+        readings: list[bool | None] = []
         for item, found in zip(items, prepared, strict=True):
             progress(f"Reading the condition {name}", len(readings), len(items))
             readings.append(
@@ -218,6 +218,23 @@ def _assistance(bank: Bank, folder: Path, progress: Progress) -> Iterator[Findin
         )
 
 
-def _texts(bank: Bank) -> Iterator[Finding]:
-    if not bank.config.contact:
+def _settings(bank: Bank) -> Iterator[Finding]:
+    config, recruiting = bank.config, bank.config.recruiting
+    if not config.contact:
         yield _finding("contact", "Participants have nobody to ask.", "Set contact to an e-mail address.")
+    if recruiting.source != "link" and not recruiting.require_id:
+        yield _finding(
+            "ids",
+            "People without a recruiter's id get in.",
+            "Set recruiting.require_id = true before you recruit.",
+        )
+    if recruiting.bonus_per_correct and config.design.show_score:
+        fix = "Set design.show_score = false."
+        yield _finding(
+            "score",
+            (
+                "With a bonus at stake, people could learn the key by repeating the "
+                "study and reading their score."
+            ),
+            fix,
+        )

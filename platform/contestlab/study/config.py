@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from typing import Any, Literal, Self
+from unicodedata import normalize
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from contestlab.assistance.registry import BUILT_IN
 from contestlab.errors import suggest
@@ -15,6 +16,7 @@ from contestlab.study.questions import Question
 from contestlab.wording import LANGUAGES, FeatureTerms, OutcomeTerms, Text
 
 FORMAT = 1
+FROZEN = "frozen"
 
 
 class Config(Settings):
@@ -46,7 +48,7 @@ class Config(Settings):
     """Who does what."""
     cases: sections.Cases = sections.Cases()
     """Which cases are judged."""
-    conditions: dict[str, sections.StudyCondition] = Field(min_length=1)
+    conditions: dict[str, sections.StudyCondition] = Field(min_length=1, max_length=50)
     """A table per condition, such as [conditions.three] with assistance = "neighbours" and k = 3."""
     questions: tuple[Question, ...] = ()
     """Questionnaire items and checks, each in its own [[questions]] table."""
@@ -69,13 +71,16 @@ class Config(Settings):
             seed=self.seed,
             between=design.assignment == "between",
             williams=design.order == "williams",
+            free_flips=design.flip_balance == "participant",
         )
 
     def asked(self, when: str) -> list[Question]:
         return [question for question in self.questions if question.when == when]
 
     @model_validator(mode="after")
-    def _is_possible(self) -> Self:
+    def _is_possible(self, info: ValidationInfo) -> Self:
+        if info.context == FROZEN:  # A rule added later must never stop a launched study from opening.
+            return self
         if problems := [*_design_problems(self), *_data_problems(self), *_name_problems(self)]:
             raise ValueError("\n".join(problems))
         return self
@@ -129,18 +134,22 @@ def _data_problems(config: Config) -> Iterator[str]:
             yield f"features.{name}: the target, decisions and audit columns can't be features. Remove it."
 
 
+def _folded(name: str) -> str:
+    return " ".join(normalize("NFC", name).casefold().split())
+
+
 def _name_problems(config: Config) -> Iterator[str]:
     for code in config.languages:
         if code not in LANGUAGES:
             yield f'languages: "{code}" is not shipped. {suggest(code, LANGUAGES)}'
     seen: set[str] = set()
     for name in config.conditions:
-        if name != name.strip() or not re.fullmatch(r"[^\x00-\x1f]{1,60}", name) or name.casefold() in seen:
+        if name != name.strip() or not re.fullmatch(r"[^\x00-\x1f]{1,60}", name) or _folded(name) in seen:
             yield (
                 f'conditions: rename "{name}". A name is unique, has 1 to 60 '
                 "characters, and no space at its ends."
             )
-        seen.add(name.casefold())
+        seen.add(_folded(name))
     names = [question.name for question in config.questions]
     for name in sorted({name for name in names if names.count(name) > 1}):
         yield f'questions: two are named "{name}". Rename one.'
@@ -148,8 +157,8 @@ def _name_problems(config: Config) -> Iterator[str]:
     used = [("reference", plan.reference)] if plan.reference else []
     for contrast in plan.contrasts:
         used += [("contrasts", name) for name in (*contrast.conditions, *contrast.against)]
-        if set(contrast.conditions) & set(contrast.against):
-            yield f'analysis.contrasts: "{contrast.name}" has a condition on both sides. Keep it on one.'
+        if len({*contrast.conditions, *contrast.against}) < len(contrast.conditions + contrast.against):
+            yield f'analysis.contrasts: "{contrast.name}" names a condition twice. Name it once.'
     for key, name in used:
         if name not in config.conditions:
             yield f'analysis.{key}: there is no condition "{name}". {suggest(name, config.conditions)}'

@@ -20,6 +20,7 @@ def preregistration(config: Config, fingerprint: str) -> str:
         else "TO WRITE: when will you stop?"
     )
     unit = "between participants" if layout.between else "within each participant and flip state"
+    unit = "within each participant, a whole run of tasks at a time" if layout.williams else unit
     reference = plan.reference or "the one named none, control or baseline, or else the first"
     sections = {
         "Question and hypotheses": [

@@ -65,7 +65,8 @@ class Design(Settings):
     flipped_share: float = Field(default=0.5, gt=0, lt=1)
     """The share of a person's tasks whose decision is flipped."""
     flip_balance: Literal["condition", "participant"] = "condition"
-    """Whether that share holds exactly within each condition, or only over a person's tasks."""
+    """That share holds within each condition of a person, or only over all their tasks. The second is
+    harder to second-guess, and takes more people to balance."""
     order: Literal["random", "williams"] = "random"
     """Tasks in random order, or grouped by condition in the order of a Williams Latin square."""
     participants: int | None = Field(default=None, ge=1)

@@ -15,11 +15,12 @@ class Site:
     def __init__(self, folder: Path, database: Database, *, home: str) -> None:
         self.folder, self.database, self.home = folder, database, home
         self.enrolments, self.failed_logins = Throttle(seconds=600), Throttle(seconds=300)
+        self.console_job, self.sona_calls = threading.Semaphore(1), threading.Semaphore(2)
         self._presenter: Presenter | None = None
         self._loading = threading.Lock()
 
     def presenter(self, fingerprint: str) -> Presenter:
-        """Only a draft's fingerprint ever changes."""
+        """The fingerprint changes when a draft is edited, or a running study amended."""
         with self._loading:
             if self._presenter is None or self._presenter.bank.fingerprint != fingerprint:
                 self._presenter = Presenter(load_bank(self.database), self.folder)

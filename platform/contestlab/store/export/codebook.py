@@ -39,6 +39,9 @@ TABLES = {
             "initial_confidence": ("integer", "The confidence before the assistance."),
             "initial_comment": ("string", "The comment before the assistance."),
             "initial_duration_ms": ("integer", "The time taken before the assistance."),
+            "initial_pastes": ("integer", "Pastes on that page."),
+            "initial_departures": ("integer", "Departures from that page."),
+            "excluded": ("integer", "1 if the researcher excluded this person. participants.csv says why."),
             "duration_ms": (
                 "integer",
                 "From storing the page before to storing this answer, breaks included.",
@@ -71,7 +74,7 @@ TABLES = {
             "consented_at": ("datetime", "When they consented, in UTC."),
             "last_step_at": ("datetime", "When their last page was stored, in UTC."),
             "answers": ("integer", "Scored tasks answered."),
-            "median_seconds": ("number", "Their median time on a scored task."),
+            "median_seconds": ("number", "Their median time on a scored task, any first answer included."),
             "attention_failed": ("integer", "Attention checks failed."),
             "pastes": ("integer", "Their total. Blank without quality signals."),
             "departures": ("integer", "Their total. Blank without quality signals."),

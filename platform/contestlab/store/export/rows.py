@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -11,6 +12,7 @@ from contestlab.store.export.codebook import TABLES
 from contestlab.store.models import Answer, Event, Participant, Recruit, Response
 from contestlab.store.people import label
 from contestlab.store.summaries import summarise
+from contestlab.study.assignment import schedule
 from contestlab.study.bank import Bank
 from contestlab.study.cases import KEY_SUPPORT
 
@@ -20,10 +22,13 @@ _DECISIONS = ("unfavourable", "favourable")
 
 
 def read_tables(connection: Connection, bank: Bank, simulated: bool, recruiter_ids: bool) -> dict[str, Rows]:
-    mine = Participant.simulated == simulated
+    mine, excluded = (
+        Participant.simulated == simulated,
+        Participant.exclusion_reason.is_not(None).label("excluded"),
+    )
 
     def records(model: Any, *which: Any) -> Iterator[_Record]:
-        query = select(model, Participant.slot).join(Participant).where(mine, *which)
+        query = select(model, Participant.slot, excluded).join(Participant).where(mine, *which)
         result = connection.execute(query.order_by(*model.__table__.primary_key))
         names = list(result.keys())
         for row in result:
@@ -37,7 +42,7 @@ def read_tables(connection: Connection, bank: Bank, simulated: bool, recruiter_i
     )
     tables = {"trials": _rows("trials", trials)}
     # What is left in `first` had no final answer. It is kept, beside the practice answers.
-    unscored = map(_unscored, [*records(Answer, Answer.kind == "practice"), *first.values()])
+    unscored = map(partial(_unscored, bank), [*records(Answer, Answer.kind == "practice"), *first.values()])
     responses = sorted([*records(Response), *unscored], key=lambda r: (r["participant_id"], r["step"]))
     tables |= {
         "participants": _rows("participants", summarise(connection, bank.config, mine)),
@@ -64,6 +69,8 @@ def _judged(answer: _Record) -> _Record:
         "confidence": answer["confidence"],
         "comment": answer["comment"],
         "duration_ms": answer["answered_at"] - answer["shown_at"],
+        "pastes": answer["pastes"],
+        "departures": answer["departures"],
     }
 
 
@@ -82,8 +89,10 @@ def _trial(bank: Bank, answer: _Record, first: _Record | None) -> _Record:
     }
 
 
-def _unscored(answer: _Record) -> _Record:
-    judged = _judged(answer) | {"flipped": answer["flipped"]}
+def _unscored(bank: Bank, answer: _Record) -> _Record:
+    judged = _judged(answer) | {"flipped": answer["flipped"], "position": answer["position"]}
+    if answer["kind"] == "first-answer":  # It may show that a condition made people leave.
+        judged["condition"] = schedule(bank.config.layout(), answer["slot"])[answer["position"] - 1].condition
     return answer | {"question": answer["item"], "value": _json(judged), "passed": judged["correct"]}
 
 

@@ -28,9 +28,15 @@ def page(name: str, **context: Any) -> str:
 
 
 def command(*arguments: object) -> str:
-    """Run heavy work in a process of its own, so that it neither slows nor swells the server."""
+    """Run heavy work in a process of its own, so that the server stays small."""
     line = [sys.executable, "-P", "-m", "contestlab", *map(str, arguments)]
-    done = subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    # Waiting for it holds a thread, even once the browser has given up. Participants need the others.
+    if not site().console_job.acquire(blocking=False):
+        raise UserError("The console is still working on an earlier request. Wait a little, then reload.")
+    try:
+        done = subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    finally:
+        site().console_job.release()
     if done.returncode:
         raise UserError(
             done.stderr.split("Error: ", 1)[-1].strip()[-2000:] or "The work was interrupted. Try again."

@@ -62,7 +62,7 @@ def enter() -> ResponseReturnValue:
         return _returning(visitor) or _consent_page(visitor)
     if request.form.get("consent") != "yes":
         return visitor.page("no_consent")
-    return _enrol(visitor)
+    return (None if recruited else _returning(visitor)) or _enrol(visitor)
 
 
 def chosen_language(presenter: Presenter) -> str:

@@ -43,5 +43,10 @@ def grant_credit(presenter: Presenter, run: Run) -> None:
     """Call only once the last answer is committed. A failure leaves a button to try again."""
     database, recruiting = site().database, presenter.config.recruiting
     credit = credit_of(database, run.id) if recruiters.sona_credits_by_server(recruiting) else None
-    if credit and not credit.credited and recruiters.ask_sona_for_credit(recruiting, credit.recruiter_id):
-        mark_credited(database, run.id)
+    # A slow SONA must not take all of the server's threads.
+    if credit and not credit.credited and site().sona_calls.acquire(timeout=0.5):
+        try:
+            if recruiters.ask_sona_for_credit(recruiting, credit.recruiter_id):
+                mark_credited(database, run.id)
+        finally:
+            site().sona_calls.release()

@@ -22,7 +22,9 @@ if (!is.null(plan$exclude$failed_attention_checks)) {
   out <- out | people$attention_failed >= plan$exclude$failed_attention_checks
 }
 if (!is.null(plan$exclude$median_seconds_below)) {
-  medians <- tapply(trials$duration_ms, trials$participant, median, na.rm = TRUE)
+  first_pages <- ifelse(is.na(as.numeric(trials$initial_duration_ms)), 0, as.numeric(trials$initial_duration_ms))
+  if (!length(first_pages)) first_pages <- 0
+  medians <- tapply(trials$duration_ms + first_pages, trials$participant, median, na.rm = TRUE)
   out <- out | medians[match(people$participant, names(medians))] < 1000 * plan$exclude$median_seconds_below
 }
 trials <- trials[!trials$participant %in% people$participant[which(out)], ]
