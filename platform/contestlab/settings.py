@@ -36,6 +36,8 @@ def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     if kind == "missing":
         about = _model_at(model, place[:-1]).model_fields[place[-1]].description or ""
         return f"this is missing. Add it. {about}".strip()
+    if kind == "literal_error" and "'" not in problem["ctx"]["expected"]:
+        return f"{given!r} is not allowed. Write {problem['ctx']['expected']}, without quotes."
     if kind == "literal_error":
         options = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return f'"{given}" is not allowed. {suggest(given, options)}'

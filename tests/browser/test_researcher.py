@@ -64,6 +64,7 @@ def test_from_a_semicolon_file_to_a_between_participants_export(tmp_path, serve,
         assert study.count("participants") == 0
 
     page.goto(f"{address}/console/")
+    page.get_by_label("the design is final").check()
     page.get_by_role("button", name="Launch the study").click()
     expect(page.locator("main")).to_contain_text("This study is open", timeout=120_000)
     for _ in range(2):
@@ -123,7 +124,7 @@ def test_the_desk_answers_claims_flags_bias_and_saves_a_dossier(
     expect(page.locator(".plot rect").first).to_be_visible()
     page.locator(".comparator summary").first.click()
     page.locator(".comparator button").first.click()
-    expect(main).to_contain_text("the argument holds")
+    expect(main).to_contain_text("every pair of past cases")
     page.get_by_role("link", name="Find and prove a rule").click()
     expect(page.locator("#rule")).to_contain_text("Proved", timeout=120_000)
     expect(page.locator("#rule")).to_contain_text("Whom this rule covers, by race")
@@ -132,6 +133,6 @@ def test_the_desk_answers_claims_flags_bias_and_saves_a_dossier(
         page.get_by_role("link", name="Save a printable dossier").click()
     download.value.save_as(tmp_path / "dossier.html")
     page.goto((tmp_path / "dossier.html").as_uri())
-    for part in ("The past case compared with", "the argument holds", "Proved"):
+    for part in ("The past case compared with", "every pair of past cases", "Proved"):
         expect(main).to_contain_text(part)
     accessible(page)

@@ -76,3 +76,12 @@ def test_the_analysis_keeps_any_condition_name_that_the_config_allows(make_study
     Visitor(study.app.test_client()).finish()
     study.export()
     assert list(json.loads(cli("analyze", study.folder / "export", "--json"))["conditions"]) == names
+
+
+def test_real_answers_are_replaced_only_by_a_later_export_of_the_same_study(make_study):
+    study, other = make_study(), make_study(name="other")
+    Visitor(study.app.test_client()).finish()
+    assert study.export() == study.export()
+    for source in ([other.folder], [study.folder, "--simulated"]):
+        assert "holds real answers" in cli("export", *source, "--out", study.folder / "export", fails=True)
+    assert len(read_csv(study.folder / "export" / "trials.csv")) == 4

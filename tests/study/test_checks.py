@@ -118,3 +118,11 @@ def test_a_condition_without_signal_and_one_that_hands_over_the_answer(check):
 def test_recruiting_settings_that_invite_abuse(check):
     recruiting = {"source": "prolific", "require_id": False, "bonus_per_correct": 0.1}
     assert {"ids", "score", "contact"} <= warned(check(recruiting=recruiting, contact=""))
+
+
+def test_wording_left_unedited_or_untranslated(check):
+    message = check(languages=["en", "fr"])["wording"]["message"]
+    assert all(
+        part in message
+        for part in ("under [outcome]", "description to income, debts", "for title, features.income.label")
+    )

@@ -1,6 +1,7 @@
 import pytest
 from openpyxl import Workbook
 
+from contestlab.store.lifecycle import current_bank
 from contestlab.study.folder import load_config
 from tests.support.studies import Study, cli, loans, write_csv
 from tests.support.visitors import Visitor
@@ -96,3 +97,17 @@ def test_the_german_credit_preset_runs(tmp_path):
         visitor = Visitor(study.launch().app.test_client()).go_to("task", "Suggest")
         assert " borrowers " in visitor.claim(**{"try": "suggested"}).text
         assert visitor.finish().page.exit == "complete"
+
+
+def test_a_drafts_items_are_recomputed_only_when_they_could_change(make_study):
+    def steps(**changes):
+        study, said = make_study(launch=False, **changes), set()
+        bank = current_bank(study.database, study.folder, lambda what, *_: said.add(what))
+        return "Preparing assistance" in said, bank.config.title
+
+    assert steps()[0]
+    assert steps(title="New words", features={"income": {"label": "Pay"}, "debts": {}, "home": {}}) == (
+        False,
+        "New words",
+    )
+    assert steps(features={"income": {"fixed": True}, "debts": {}, "home": {}})[0]

@@ -47,7 +47,7 @@ YOUNG = [
             (YOUNG, 2, 0, False),
             (
                 "Sur 2 personnes de sexe masculin, ayant de 20 à 25 ans et exactement 1 antécédent, "
-                "sans crime de jeunesse, 0 a récidivé."
+                "sans infraction grave avant 18 ans, 0 a récidivé."
             ),
         ),
         ("en", ([], 6171, 2809, False), "Of 6,171 people in the past records, 2,809 reoffended."),

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -115,6 +116,8 @@ class Study(ExitStack):
         return self.sql(f"SELECT count(*) FROM {table}")[0][0]
 
     def export(self, table="trials", *options):
+        if "--simulated" in options:
+            shutil.rmtree(self.folder / "export", ignore_errors=True)
         cli("export", self.folder, "--out", self.folder / "export", *options)
         return read_csv(self.folder / "export" / f"{table}.csv")
 

@@ -94,7 +94,7 @@ def test_a_relative_claim_needs_a_point_to_compare_on(make_study):
     study = make_study(conditions={"r": {"assistance": "relative"}})
     visitor = Visitor(study.app.test_client()).go_to("task")
     assert "Tick at least one" in visitor.claim(**{"try": "1"}).text and study.count("events") == 0
-    assert "the argument holds" in visitor.claim(**{"try": "1", "on-1-0": "on"}).text
+    assert "every pair of past cases" in visitor.claim(**{"try": "1", "on-1-0": "on"}).text
 
 
 def test_practice_gives_true_feedback(make_study):

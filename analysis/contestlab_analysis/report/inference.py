@@ -103,7 +103,7 @@ def _equivalence(title: str, labels: list[str], family: Sequence[Comparison], al
             "Comparison": label,
             f"{100 * (1 - 2 * alpha):g}% interval": span(test.ci, points),
             "p": p_value(test.p),
-            "Within the margin": "yes" if test.equivalent else "not shown",
+            "Within the margin": "yes" if test.equivalent else "not established",
         }
         for label, test in rows
     ]

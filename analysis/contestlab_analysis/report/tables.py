@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
+from contestlab_analysis.arrays import Interval
 from contestlab_analysis.estimates import item_difficulty
 from contestlab_analysis.report.inference import comparison_tables, gee_table, mixed_table, tests_table
 from contestlab_analysis.report.table import CLUSTERED, Table, flat
@@ -61,6 +62,11 @@ def _summaries(found: Analysis, *keys: str) -> list[dict[str, Any]]:
     ]
 
 
+def _within_range(interval: Interval | None) -> Interval | None:
+    """With few answers, a t interval runs beyond 0% and 100%. The data files keep it whole."""
+    return interval and (max(interval[0], 0), min(interval[1], 1))
+
+
 def _table1(found: Analysis) -> Table:
     shown = [
         {
@@ -68,8 +74,8 @@ def _table1(found: Analysis) -> Table:
             "Tasks": f"{one.n:,}",
             "Accuracy": percent(one.accuracy),
             "95% interval": span(one.cluster_ci, percent) + ("*" if one.ci_method == "wilson" else ""),
+            "t interval": span(_within_range(one.t_ci), percent),
             **({"Mean confidence": number(one.confidence_mean, 1)} if "confidence" in found.trials else {}),
-            "t interval": span(one.t_ci, percent),
         }
         for name, one in found.conditions.items()
     ]
@@ -91,7 +97,7 @@ def _intervals(found: Analysis) -> Table:
             "Right": out_of(one.correct, one.n),
             "Clustered": span(one.cluster_ci, fine) if one.ci_method == "clustered" else MISSING,
             "Wilson": span(one.wilson_ci, fine),
-            "Student's t": span(one.t_ci, fine),
+            "Student's t": span(_within_range(one.t_ci), fine),
         }
         for name, one in found.conditions.items()
     ]

@@ -1,6 +1,5 @@
 """The protocol that every assistance type follows."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,11 +47,8 @@ class Materials:
     def explain(self, point: Floats, *, must_prove: bool = False) -> Explanation:
         """A rule for the model's decision at a point. All rules share one memo of the model's answers."""
         training = self.dataset.points(slice(None, None, 1 + len(self.dataset) // 10_000))
-        budget, domain = (
-            self.model.budget,
-            math.prod(len(feature.numbers) for feature in self.dataset.features),
-        )
-        if must_prove and domain > budget:  # Then every rule would spend the whole budget, to little gain.
+        budget = self.model.budget
+        if must_prove and self.dataset.domain_size > budget:  # Each rule would spend it all, to little gain.
             budget = min(budget, _NARROW_RULE_QUERIES)
         return explain_case(self._oracle, point, budget=budget, must_prove=must_prove, training=training)
 

@@ -15,7 +15,7 @@ from contestlab.tables.feature import Bools, Floats, Ints
 
 Learner = Literal["knn", "logistic_regression", "random_forest", "gradient_boosting"]
 TRAINING_ROWS = 100_000
-_MOST_QUERIES, _FEWEST_QUERIES = 2_000_000, 500
+_MOST_QUERIES, _PARTIAL_QUERIES, _FEWEST_QUERIES = 2_000_000, 20_000, 500
 _ARITHMETIC_BUDGET = 2e9
 _TREE_WIDTH = 10
 _MOST_CELLS = 100_000_000
@@ -63,16 +63,21 @@ def train(
     def probability(points: Floats) -> Floats:
         return np.asarray(estimator.predict_proba(scaling.transform(points))[:, 1])
 
-    budget = _MOST_QUERIES
-    if scaling.width > _TREE_WIDTH:  # Too many points to cover, and a KNN must scan its rows for each.
-        cost = len(rows) * scaling.width if learner == "knn" else 1e5
-        budget = int(np.clip(_ARITHMETIC_BUDGET / cost, _FEWEST_QUERIES, 20_000))
+    budget = _budget(dataset, learner, len(rows))
     if learner == "knn":
         from contestlab.blackbox.voting import quick_vote
 
         if vote := quick_vote(estimator, scaled, dataset.favourable[rows]):
             return Model(lambda points: vote(scaling.transform(points)), budget, probability)
     return Model(lambda points: probability(points) > 0.5, budget, probability)
+
+
+def _budget(dataset: Dataset, learner: Learner | None, rows: int) -> int:
+    """Enough for the whole domain where that is feasible. Elsewhere, many searches will spend it all."""
+    width = scaling_of(dataset).width
+    if learner == "knn" and width > _TREE_WIDTH:  # Each query scans every row.
+        return int(np.clip(_ARITHMETIC_BUDGET / (rows * width), _FEWEST_QUERIES, _PARTIAL_QUERIES))
+    return _MOST_QUERIES if dataset.domain_size <= _MOST_QUERIES else _PARTIAL_QUERIES
 
 
 def _estimator(learner: Learner, seed: int, width: int, rows: int) -> Any:
@@ -93,7 +98,7 @@ def _estimator(learner: Learner, seed: int, width: int, rows: int) -> Any:
     return HistGradientBoostingClassifier(max_depth=4, random_state=seed)
 
 
-def load_function(dataset: Dataset, name: str, folder: Path, *, budget: int = 200_000) -> Model:
+def load_function(dataset: Dataset, name: str, folder: Path) -> Model:
     """Wrap `module:function`. It takes a DataFrame of cases, and returns an outcome value for each."""
     import pandas as pd
 
@@ -119,7 +124,7 @@ def load_function(dataset: Dataset, name: str, folder: Path, *, budget: int = 20
             ) from error
         return _as_decisions(dataset, name, answers, len(points))
 
-    return Model(predict, budget)
+    return Model(predict, _budget(dataset, None, 0))
 
 
 def _as_decisions(dataset: Dataset, name: str, answers: Any, rows: int) -> Bools:

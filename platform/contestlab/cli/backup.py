@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 
 from contestlab.cli.options import existing_file, folder_argument, new_file
-from contestlab.cli.output import show_progress
+from contestlab.cli.output import print_notes, show_progress
+from contestlab.errors import UserError
 from contestlab.store import backup as backups
 from contestlab.store.database import Database, database_url, now
+from contestlab.store.lifecycle import header, later_edits
 from contestlab.store.opening import open_database
 
 
@@ -19,6 +21,8 @@ def backup(folder: Path, out: Path | None) -> None:
     """Copy the study's database to one file. It is safe while the study runs."""
     out = out or folder / "backups" / f"backup-{now()}.db"
     with open_database(folder) as database, show_progress("Backing up"):
+        if header(database).state == "draft":
+            raise UserError(f"A draft is its files, and has no answers to back up. Copy {folder} instead.")
         backups.back_up(database, out)
     click.echo(f"Wrote {out}. It holds answers, recruiters' ids and the console's secret: keep it private.")
 
@@ -31,4 +35,7 @@ def restore(file: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with closing(Database.at(database_url(folder))) as database, show_progress("Restoring"):
         backups.restore(file, database)
+    with open_database(folder) as database:
+        if later_edits(database, folder):
+            print_notes([f"The files in {folder} are not those of the restored study, which ignores them."])
     click.echo(f"Restored. Serve it with: contestlab serve {folder}")

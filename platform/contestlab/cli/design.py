@@ -41,7 +41,8 @@ def init(
         with show_progress("Reading the table"):
             inferred = scaffold.from_table(folder, data, target, favourable, **options)
         rows = [
-            (g.name, g.kind if g.name in inferred.used else "left out", g.summary) for g in inferred.guesses
+            (g.name, g.kind if g.name in inferred.used else "not chosen" if g.use else "left out", g.summary)
+            for g in inferred.guesses
         ]
         print_table(("Column", "Read as", "Values"), rows)
         print_notes(inferred.notes)

@@ -6,6 +6,7 @@ import click
 
 from contestlab.cli.options import folder_argument
 from contestlab.cli.output import print_notes, show_progress
+from contestlab.tables.phrases import counted
 
 
 @click.command()
@@ -28,5 +29,5 @@ def export(folder: Path, out: Path, simulated: bool, recruiter_ids: bool, xlsx: 
         )
         if not simulated and (apart := headcount(database, simulated=True)):
             print_notes([f"{apart:,} simulated participants are left out. --simulated exports them instead."])
-    who = f"{len(tables['participants']):,} {'simulated ' * simulated}participants"
-    click.echo(f"Wrote {len(tables['trials']):,} answers from {who}. Next: contestlab analyze {out}")
+    who = counted(len(tables["participants"]), "simulated " * simulated + "participant")
+    click.echo(f"Wrote {counted(len(tables['trials']), 'answer')} from {who}. Next: contestlab analyze {out}")

@@ -1,6 +1,7 @@
 """Commands that change or show a study's state."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -15,7 +16,7 @@ from contestlab.store.opening import open_database
 from contestlab.store.recruiting import exit_codes
 
 _force_option = click.option(
-    "--force", is_flag=True, help=f"Act even if {URL_VARIABLE} holds a study that differs from FOLDER."
+    "--force", is_flag=True, help=f"Don't ask, and act even if {URL_VARIABLE} holds a study unlike FOLDER."
 )
 
 
@@ -57,6 +58,11 @@ def close(folder: Path, force: bool) -> None:
     """End the study for good. People under way can't go on, so pause first and let them finish."""
     with open_database(folder) as database:
         _must_be_this_study(database, folder, force)
+        if lifecycle.header(database).state in ("open", "paused"):
+            under_way = overview(database, lifecycle.load_bank(database).config, False).statuses["active"]
+            print_notes([f"People under way, whom closing stops: {under_way}."] if under_way else [])
+            if under_way and not force and sys.stdin.isatty():
+                click.confirm("`contestlab pause` would let them finish. Close for good anyway?", abort=True)
         lifecycle.set_state(database, "closed")
     click.echo(f"The study is closed. Get its data with: contestlab export {folder} --out export")
 

@@ -11,6 +11,7 @@ from contestlab.errors import UserError
 from contestlab.store import people, recruiting
 from contestlab.store.lifecycle import load_bank
 from contestlab.store.opening import open_database
+from contestlab.tables.phrases import counted
 
 _ID_COLUMNS = ("participant id", "participant_id", "prolific_pid", "survey_code", "survey code", "id")
 _FINISHED = (
@@ -60,7 +61,7 @@ def bonus(folder: Path, out: Path, per_correct: float | None, again: bool) -> No
         out.write_text("".join(f"{name},{amount}\n" for name, (_, amount) in due.items()), encoding="utf-8")
         recruiting.record_bonuses(database, (number for number, _ in due.values()))
     click.echo(
-        f"Wrote {len(due):,} bonuses, {sum(amount for _, amount in due.values())} "
+        f"Wrote {counted(len(due), 'bonus line')}, {sum(amount for _, amount in due.values())} "
         f"in all, to {out}. Pay it once."
     )
 

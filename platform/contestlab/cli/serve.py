@@ -64,9 +64,7 @@ def demo(folder: Path, host: str, port: int) -> None:
                 simulate(database, folder, _DEMO_PEOPLE, Behaviour(dropout=0.15), progress=progress)
         study = lifecycle.header(database)
     click.echo(f"Take part:    {address}")
-    click.echo(
-        f"Console:      {address}console/  (it starts with {_DEMO_PEOPLE} simulated people, marked as such)"
-    )
+    click.echo(f"Console:      {address}console/  (it can also show {_DEMO_PEOPLE} simulated people)")
     click.echo(f"Secret:       {study.console_secret}")
     click.echo(
         f"Your results: contestlab export {folder} --out export && contestlab "

@@ -8,6 +8,7 @@ import click
 from contestlab.cli.options import folder_argument
 from contestlab.cli.output import show_progress
 from contestlab.errors import UserError
+from contestlab.tables.phrases import counted
 
 _SPREAD = click.FloatRange(0, 10)
 
@@ -48,7 +49,7 @@ def simulate(
     behaviour = simulation.Behaviour(rates, default, person_sd, case_sd, dropout, seed)
     with open_database(folder) as database, show_progress("Simulating participants") as progress:
         simulation.simulate(database, folder, participants, behaviour, url=url, progress=progress)
-    click.echo(f"Added {participants:,} simulated participants. Get their answers with:")
+    click.echo(f"Added {counted(participants, 'simulated participant')}. Get their answers with:")
     click.echo(f"contestlab export {folder} --simulated --out simulated-export")
 
 

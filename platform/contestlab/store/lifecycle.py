@@ -66,7 +66,7 @@ def current_bank(database: Database, folder: Path, progress: Progress = silent) 
     known = header(database)
     if known.state != "draft" or known.fingerprint == fingerprint(folder, load_config(folder)):
         return load_bank(database)
-    bank = build_bank(folder, progress)
+    bank = build_bank(folder, progress, load_bank(database) if known.fingerprint else None)
     with database.writing() as connection:
         change = update(Study).where(Study.state == "draft").values(fingerprint=bank.fingerprint)
         if not connection.execute(change).rowcount:

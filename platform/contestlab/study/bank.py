@@ -2,13 +2,13 @@
 
 import json
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from contestlab.assistance import Materials, Prepared
+from contestlab.assistance import Assistance, Materials, Prepared
 from contestlab.progress import Progress, silent
 from contestlab.study import folder as files
 from contestlab.study import model
@@ -31,6 +31,7 @@ class Item(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Bank:
     fingerprint: str
+    basis: str
     config: Config
     source: str
     """study.toml as written."""
@@ -57,17 +58,9 @@ class Bank:
 
     def to_json(self) -> str:
         """All but the dataset, which has a format of its own."""
-        plain = (
-            "fingerprint",
-            "source",
-            "texts",
-            "templates",
-            "interactive",
-            "prepared",
-            "notes",
-            "versions",
-        )
-        document = {name: getattr(self, name) for name in plain}
+        document = {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name != "dataset"
+        }
         document |= {"pool": list(map(asdict, self.pool)), "practice": list(map(asdict, self.practice))}
         return json.dumps(document | {"config": self.config.model_dump(mode="json")})
 
@@ -81,30 +74,29 @@ class Bank:
         )
 
 
-def build_bank(folder: Path, progress: Progress = silent) -> Bank:
+def build_bank(folder: Path, progress: Progress = silent, earlier: Bank | None = None) -> Bank:
+    """The items of an `earlier` bank are reused when only wording or the design has changed."""
     config = files.load_config(folder)
-    fingerprint, texts = files.fingerprint(folder, config), files.load_texts(folder, config)
+    fingerprint, basis = files.fingerprint(folder, config), files.item_basis(folder, config)
     progress("Reading the table", 0, 0)
     dataset, notes = files.load_dataset(folder, config, progress)
-    progress("Training the model", 0, 0)
-    materials = model.materials(config, dataset, model.build_model(folder, config, dataset))
-    if len(dataset) > config.model.training_rows and materials.model.probability:
+    if len(dataset) > config.model.training_rows and config.model.kind not in ("function", "recorded"):
         notes.append(f"The model learns from {config.model.training_rows:,} of the {len(dataset):,} rows.")
-    progress("Choosing cases", 0, 0)
-    pool, practice = choose_cases(config, dataset, materials)
     helpers = {name: files.load_assistance(name, kind, folder) for name, kind in config.conditions.items()}
-    prepared: dict[str, dict[str, list[Prepared]]] = {name: {} for name in helpers}
-    for done, case in enumerate(cases := [*pool, practice[-1]]):
-        progress("Preparing assistance", done, len(cases))
-        for name, helper in helpers.items():
-            prepared[name][case.name] = [
-                plain(helper.prepare(materials, case.row, shown)) for shown in (False, True)
-            ]
+    if earlier and (earlier.basis, earlier.versions) == (basis, versions()):
+        pool, practice, prepared = earlier.pool, earlier.practice, earlier.prepared
+    else:
+        progress("Training the model", 0, 0)
+        materials = model.materials(config, dataset, model.build_model(folder, config, dataset))
+        progress("Choosing cases", 0, 0)
+        pool, practice = choose_cases(config, dataset, materials)
+        prepared = _prepare(helpers, materials, [*pool, practice[-1]], progress)
     return Bank(
         fingerprint=fingerprint,
+        basis=basis,
         config=config,
         source=read_text(files.config_file(folder)),
-        texts=texts,
+        texts=files.load_texts(folder, config),
         templates=files.plugin_templates(folder, config),
         interactive=[name for name, helper in helpers.items() if helper.interactive],
         pool=pool,
@@ -114,6 +106,19 @@ def build_bank(folder: Path, progress: Progress = silent) -> Bank:
         versions=versions(),
         dataset=dataset,
     )
+
+
+def _prepare(
+    helpers: dict[str, Assistance], materials: Materials, cases: list[Case], progress: Progress
+) -> dict[str, dict[str, list[Prepared]]]:
+    prepared: dict[str, dict[str, list[Prepared]]] = {name: {} for name in helpers}
+    for done, case in enumerate(cases):
+        progress("Preparing assistance", done, len(cases))
+        for name, helper in helpers.items():
+            prepared[name][case.name] = [
+                plain(helper.prepare(materials, case.row, shown)) for shown in (False, True)
+            ]
+    return prepared
 
 
 def plain(data: Any) -> Any:

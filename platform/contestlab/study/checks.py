@@ -14,11 +14,13 @@ from contestlab.progress import Progress, silent
 from contestlab.study.assignment import Task, schedule
 from contestlab.study.bank import Bank, Item
 from contestlab.study.cases import KEY_SUPPORT
+from contestlab.study.config import Config
 from contestlab.study.folder import load_assistance
 from contestlab.study.model import build_model, decisions
 
 _SCORED_ROWS = 10_000
 _DOUBTFUL_KEYS = 0.1
+_MOST_FEATURES = 8
 _GUESSABLE = 0.07
 """How far above blind guessing a giveaway must be."""
 _NO_SIGNAL, _HANDS_OVER = 0.57, 0.95
@@ -61,6 +63,7 @@ def run_checks(bank: Bank, folder: Path, progress: Progress = silent) -> list[Fi
         _shown_decision(trial),
         _features(trial),
         *_assistance(bank, folder, progress),
+        _wording(bank.config),
         *_settings(bank),
     ]
 
@@ -216,6 +219,23 @@ def _assistance(bank: Bank, folder: Path, progress: Progress) -> Iterator[Findin
         yield _finding(
             f"condition {name}", summary, " ".join(threats), accuracy=accuracy, empty=empty, inexact=inexact
         )
+
+
+def _wording(config: Config) -> Finding:
+    outcome, features, threats = config.outcome, config.features, []
+    if not (outcome.favourable_outcome and outcome.unfavourable_outcome):
+        threats.append("Outcomes are named by their codes; word them under [outcome].")
+    if bare := [name for name, terms in features.items() if not terms.description]:
+        threats.append(f"Add a description to {', '.join(bare)}.")
+    if len(features) > _MOST_FEATURES:
+        threats.append(f"People can't weigh {len(features)} features; keep about {_MOST_FEATURES}.")
+    texts = {"title": config.title} | {f"outcome.{key}": text for key, text in outcome if text}
+    texts |= {f"features.{name}.label": terms.label for name, terms in features.items()}
+    texts |= {f"questions.{question.name}": question.text for question in config.questions}
+    needed = set(config.languages) if len(config.languages) > 1 else set()
+    if one := [key for key, text in texts.items() if needed - set(text if isinstance(text, dict) else ())]:
+        threats.append(f'Give every language, as in {{ en = "…", fr = "…" }}, for {", ".join(one)}.')
+    return _finding("wording", f"People see {len(features)} features.", " ".join(threats))
 
 
 def _settings(bank: Bank) -> Iterator[Finding]:

@@ -24,6 +24,8 @@ TEXTS = ("consent", "instructions", "debrief")
 
 def config_file(folder: Path) -> Path:
     if not (folder / "study.toml").is_file():
+        if (folder / "study.db").is_file():
+            raise UserError(f"{folder} has a database but no study.toml. Copy the study's own files into it.")
         raise UserError(
             f"{folder} holds no study.toml. Name a study folder, or make one: contestlab init {folder}"
         )
@@ -39,9 +41,13 @@ def parse_config(source: str, folder: Path) -> Config:
     try:
         values = tomllib.loads(source)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(
-            f'study.toml is not valid TOML: {error}. Check that line; text needs straight "quotes".'
-        ) from None
+        twice = "twice" in str(error) or "overwrite" in str(error)
+        fix = (
+            "It is already in the file: edit it there."
+            if twice
+            else 'Check that line; text needs straight "quotes".'
+        )
+        raise UserError(f"study.toml is not valid TOML: {error}. {fix}") from None
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise UserError(
             f"study.toml has format {values['format']}, from a newer contestlab. Upgrade contestlab."
@@ -123,17 +129,23 @@ def plugin_templates(folder: Path, config: Config) -> dict[str, str]:
 
 def fingerprint(folder: Path, config: Config) -> str:
     """Changes whenever something that a launch would freeze changes. Comments and defaults don't count."""
-    parts: list[Any] = [
-        config.model_dump(mode="json", exclude_defaults=True),
-        load_texts(folder, config),
-        plugin_templates(folder, config),
-    ]
+    settings = config.model_dump(mode="json", exclude_defaults=True)
+    return _digest(folder, config, settings, load_texts(folder, config), plugin_templates(folder, config))
+
+
+def item_basis(folder: Path, config: Config) -> str:
+    """Changes only with what the cases and their assistance are computed from, and not with wording."""
+    used: dict[str, Any] = dict.fromkeys(("seed", "data", "model", "evidence", "cases", "conditions"), True)
+    used |= {"design": {"practice"}, "features": {"__all__": {"kind", "levels", "better", "fixed"}}}
+    return _digest(folder, config, config.model_dump(mode="json", include=used))
+
+
+def _digest(folder: Path, config: Config, *parts: object) -> str:
+    """Of some parts, the table, and the researcher's own code."""
     code = [config.model.function, *(condition.assistance for condition in config.conditions.values())]
-    for path in [
-        folder / config.data.file,
-        *(source_file(name, folder) for name in code if name and ":" in name),
-    ]:
-        if path.is_file():
-            with path.open("rb") as file:
-                parts.append(file_digest(file, "sha256").hexdigest())
-    return sha256(json.dumps(parts).encode()).hexdigest()
+    paths = [folder / config.data.file, *(source_file(name, folder) for name in code if name and ":" in name)]
+    digest = sha256(json.dumps(parts).encode())
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            digest.update(file_digest(file, "sha256").digest())
+    return digest.hexdigest()

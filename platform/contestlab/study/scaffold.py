@@ -89,7 +89,8 @@ def _head(dataset: tables.Dataset, data: dict[str, Any]) -> str:
     return f"""\
 # Edit the words below: participants see them. Then run `contestlab check` on this folder.
 format = 1
-title = "Can you spot an unjustified decision?"
+title.en = "Can you spot an unjustified decision?"
+title.fr = "Saurez-vous repérer une décision injustifiée ?"
 languages = ["en"]             # add "fr" for French; any text may then be {{ en = "…", fr = "…" }}
 seed = 2020                    # decides the cases and their order
 minutes = 15
@@ -100,7 +101,7 @@ contact = ""                   # an e-mail address, shown to participants on eve
 # audit = ["ethnicity"]        # columns for the desk's bias audit, never shown to participants
 
 [outcome]
-subject = "person|people"      # what a row is, as singular|plural
+# subject = "firm|firms"       # what a row is, as singular|plural, if not a person
 favourable_decision = {_toml(f"{capitalised(dataset.target.name.replace('_', ' '))}: {good}")}
 unfavourable_decision = {_toml(f"{capitalised(dataset.target.name.replace('_', ' '))}: {bad}")}
 favourable_outcome = ""        # ends "Of 100 people, 60 …", such as "was admitted|were admitted"

@@ -116,7 +116,8 @@ def _target(name: str, values: Values, favourable: object) -> Feature:
         ]
         raise UserError(
             f"The outcome {name} needs exactly two values, but has {len(levels):,}"
-            f"{': ' if found else ''}{listed(found)}. Choose another column, or recode this one into two."
+            f"{': ' if found else ''}{listed(found)}. Choose another column, or recode this one into two. "
+            "Rows whose outcome you blank are left out, and reported."
         )
     if (place := find_level(favourable, levels)) is None:
         raise UserError(

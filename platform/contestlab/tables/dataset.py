@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,6 +35,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.favourable)
+
+    @property
+    def domain_size(self) -> int:
+        """How many combinations of the features' values there are."""
+        return math.prod(len(feature.numbers) for feature in self.features)
 
     def points(self, rows: Ints | slice = slice(None)) -> Floats:
         """Shape (rows, features)."""

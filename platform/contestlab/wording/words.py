@@ -86,7 +86,7 @@ class Words:
             opening, _, rest = self._phrase(name, low, high).partition(" ")
             by_opening.setdefault(opening, []).append(rest)
         parts = [f"{opening} {self.language.join(rests)}".strip() for opening, rests in by_opening.items()]
-        return (" " if len(parts) < 3 else ", ").join(parts)
+        return (" " if len(parts) == 2 and parts[1].startswith("with ") else ", ").join(parts)
 
     def ranges(self, conditions: Conditions) -> list[tuple[str, float, float]]:
         """Each feature's lowest and highest allowed number, merged, without always-true conditions."""

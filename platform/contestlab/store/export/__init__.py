@@ -38,6 +38,7 @@ def export(
         )
     progress("Reading the answers", 0, 0)
     bank, study = load_bank(database), header(database)
+    _must_not_replace_real_data(out, iso(study.launched_at), simulated)
     out.mkdir(parents=True, exist_ok=True)
     if not simulated and accuracy(database, simulated=False):
         record_reveal(database, "export")
@@ -67,6 +68,21 @@ def export(
         write_workbook(out / "export.xlsx", tables, progress)
     _write_checksums(out, [*documents, *(f"{name}.csv" for name in tables), *(["export.xlsx"] * workbook)])
     return tables
+
+
+def _must_not_replace_real_data(out: Path, launched_at: str | None, simulated: bool) -> None:
+    """A later export of the same people may replace an earlier one. The launch's time names the study."""
+    if not (out / "study.json").is_file():
+        return
+    try:
+        earlier = json.loads((out / "study.json").read_bytes())
+        replaceable = earlier["simulated"] or (
+            not simulated and earlier["launched_at"] in (None, launched_at)
+        )
+    except (ValueError, KeyError, TypeError):
+        replaceable = False
+    if not replaceable:
+        raise UserError(f"{out} holds real answers that this export would replace. Choose another --out.")
 
 
 def _title(bank: Bank) -> str:

@@ -2,9 +2,9 @@
 
 // Say so while a slow page is on its way.
 const working = document.getElementById("working");
-document.addEventListener("click", (event) => {
-  if (event.target.closest("[data-slow]")) working.hidden = false;
-});
+const announce = (cause) => cause?.matches("[data-slow]") && (working.hidden = false);
+document.addEventListener("click", (event) => announce(event.target.closest("a")));
+document.addEventListener("submit", (event) => announce(event.submitter));
 addEventListener("pageshow", () => working && (working.hidden = true));
 
 // Show only the settings that a condition's assistance type has.
