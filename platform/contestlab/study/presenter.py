@@ -1,5 +1,6 @@
 """What a running study shows, per language, made once from its bank and then remembered."""
 
+import json
 from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 from hashlib import sha256
@@ -13,6 +14,7 @@ from contestlab.assistance import Prepared
 from contestlab.assistance.rendering import Part, Renderer, as_text
 from contestlab.study import model
 from contestlab.study.bank import Bank, Item, plain
+from contestlab.study.cases import Case
 from contestlab.study.folder import load_assistance
 from contestlab.study.path import Step, build_path
 
@@ -25,15 +27,18 @@ class Presenter:
         self.bank, self.config, self._folder = bank, bank.config, folder
         self.words = {code: model.words(bank.config, bank.dataset, code) for code in bank.config.languages}
         self._renderers = {code: Renderer(words, bank.templates) for code, words in self.words.items()}
-        self._cases = {case.name: case for case in (*bank.pool, *bank.practice)}
         self.path = lru_cache(4096)(partial(build_path, bank))
         self.text, self.about, self.reason = cache(self._text), cache(self._about), cache(self._reason)
+        # A reply is rendered to be logged, and a moment later to be shown.
+        self._replied = lru_cache(256)(
+            lambda condition, item, code, reply: self._help(condition, item, code, json.loads(reply))
+        )
         self._untouched = lru_cache(4096)(self._help_and_text)
 
     def help(self, condition: str, item: Item, code: str, reply: Prepared | None = None) -> Markup:
         if reply is None:
-            return self._untouched(condition, item.case.name, item.flipped, code)[0]
-        return self._help(condition, item, code, reply)
+            return self._untouched(condition, item, code)[0]
+        return self._replied(condition, item, code, json.dumps(reply))
 
     def takes_claims(self, step: Step) -> bool:
         return bool(
@@ -56,7 +61,7 @@ class Presenter:
         return {
             "case": {words.label(name): words.value(name, value) for name, value in item.case.values.items()},
             "decision": words.decision(item.shown),
-            "assistance": condition and self._untouched(condition, item.case.name, item.flipped, code)[1],
+            "assistance": condition and self._untouched(condition, item, code)[1],
         }
 
     def consent_version(self, code: str) -> str:
@@ -69,15 +74,15 @@ class Presenter:
     def _about(self, condition: str, part: Part, code: str) -> Markup:
         return self._renderers[code].render(self.config.conditions[condition].assistance, part)
 
-    def _reason(self, name: str, code: str) -> str | None:
+    def _reason(self, case: Case, code: str) -> str | None:
         """For practice feedback: the strongest evidence for the model's decision, if it is strong."""
-        case, engine = self._cases[name], self.bank.materials.engine
+        engine = self.bank.materials.engine
         found = engine.challenge(case.row, case.decision, engine.strongest(case.row, case.decision)).claim
         sentence = self.words[code].evidence(found.conditions, found.cover, found.count, case.decision)
         return sentence if found.strong(engine.thresholds) else None
 
-    def _help_and_text(self, condition: str, case: str, flipped: bool, code: str) -> tuple[Markup, str]:
-        html = self._help(condition, Item(self._cases[case], flipped), code, None)
+    def _help_and_text(self, condition: str, item: Item, code: str) -> tuple[Markup, str]:
+        html = self._help(condition, item, code, None)
         return html, as_text(html)
 
     def _help(self, condition: str, item: Item, code: str, reply: Prepared | None) -> Markup:

@@ -64,4 +64,6 @@ def create_app(folder: Path | str, *, behind_proxy: bool = False) -> Flask:
     app.register_blueprint(participant.blueprint)
     app.register_blueprint(console.blueprint, url_prefix="/console")
     site.warm_up()
+    for name in app.jinja_env.list_templates(filter_func=lambda name: name.startswith("participant/")):
+        app.jinja_env.get_template(name)
     return app

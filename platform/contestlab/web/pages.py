@@ -48,9 +48,7 @@ def render_step(
             case=_case_card(presenter, step.item.case, step.item.shown, code), shown=step.item.shown
         )
         if step.kind == "feedback":
-            context.update(
-                justified=not step.item.flipped, reason=presenter.reason(step.item.case.name, code)
-            )
+            context.update(justified=not step.item.flipped, reason=presenter.reason(step.item.case, code))
         if step.condition:
             context.update(
                 help_title=presenter.about(step.condition, "title", code),

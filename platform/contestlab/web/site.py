@@ -31,7 +31,7 @@ class Site:
         if fingerprint := header(self.database).fingerprint:
             presenter = self.presenter(fingerprint)
             for case in presenter.bank.practice:
-                presenter.reason(case.name, presenter.config.languages[0])
+                presenter.reason(case, presenter.config.languages[0])
 
 
 def site() -> Site:

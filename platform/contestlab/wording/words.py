@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Words:
         self._features = {feature.name: feature for feature in dataset.features}
         self._terms = {name: features.get(name, FeatureTerms()) for name in self._features}
         self._past_decisions = past_decisions
+        self.value = lru_cache(4096)(self._value)
 
     def label(self, name: str) -> str:
         return self.language.text(self._terms[name].label) or capitalised(name.replace("_", " "))
@@ -40,7 +41,7 @@ class Words:
         texts = {name: self.language.text(terms.description) for name, terms in self._terms.items()}
         return {name: text for name, text in texts.items() if text}
 
-    def value(self, name: str, value: Value) -> str:
+    def _value(self, name: str, value: Value) -> str:
         terms = self._terms[name]
         if isinstance(value, str):
             return self.language.text(terms.value_names.get(value, value))
