@@ -9,7 +9,7 @@ import click
 from contestlab.cli.options import folder_argument
 from contestlab.cli.output import json_option, print_json, print_notes, show_progress
 from contestlab.errors import UserError
-from contestlab.store import lifecycle
+from contestlab.store import amendment, lifecycle
 from contestlab.store.database import URL_VARIABLE, Database
 from contestlab.store.monitoring import overview
 from contestlab.store.opening import open_database
@@ -73,7 +73,7 @@ def amend(folder: Path) -> None:
     """Apply edits of contact, design.participants, design.idle_minutes, [recruiting] and [limits] to a
     running study. It goes on the record, and running servers follow at once."""
     with open_database(folder) as database:
-        changed = lifecycle.amend(database, folder)
+        changed = amendment.amend(database, folder)
     click.echo(f"Amended {', '.join(changed)}." if changed else "Nothing has changed.")
 
 
