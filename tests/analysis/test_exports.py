@@ -82,7 +82,7 @@ def test_the_command_prints_table_1(tmp_path):
         " ".join(line.split())
         for line in run(tmp_path / "t.csv", "--column", "correct=OK").stdout.splitlines()
     ]
-    assert any(line.startswith("none 2 50% 0% to 100% 3.5") for line in lines)
+    assert any(line.startswith("none 2 50% 0% to 100% 0% to 100% 3.5") for line in lines)
 
 
 def test_no_answers_yet_is_not_an_error(tmp_path):
