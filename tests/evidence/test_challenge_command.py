@@ -13,7 +13,7 @@ from contestlab import UserError
 from contestlab.evidence import Engine, parse_case, parse_claim
 from contestlab.resources import DATA
 from tests.support.datasets import COMPAS_FEATURES, compas
-from tests.support.studies import cli
+from tests.support.studies import cli, write_csv
 
 HERE = Path(__file__).parent
 UNIVERSITY = ["challenge", "--data", HERE / "university.csv", "--target", "accepted"]
@@ -73,6 +73,14 @@ def test_a_row_is_left_out_of_its_own_evidence():
 )
 def test_mistakes_name_their_cause(arguments, message):
     assert message in cli(*UNIVERSITY, *arguments, fails=True)
+
+
+def test_a_guessed_order_is_used_only_on_request(tmp_path):
+    rows = [["skill", "hired"], *[["low", "no"], ["medium", "yes"], ["high", "yes"]] * 30]
+    command = ["challenge", "--data", write_csv(tmp_path / "t.csv", rows), "--target", "hired", "--json"]
+    command += ["--case", "skill=high", "--wants", "yes"]
+    found = [json.loads(cli(*command, *flags))["challenge"]["conditions"] for flags in ([], ["--ordered"])]
+    assert found == [[["skill", "=", "high"]], [["skill", ">=", "medium"]]]
 
 
 def test_values_may_hold_separators_and_operators():

@@ -48,6 +48,7 @@ _VERDICTS = {
 @click.option(
     "--search-cover", default=Thresholds.search_cover, show_default=True, help="Rows that a step must leave."
 )
+@click.option("--ordered", is_flag=True, help="Let claims use the order of text such as low, medium, high.")
 @reading_options
 @json_option
 def challenge(data: Path, target: str, batch: Path | None, as_json: bool, **options: Any) -> None:
@@ -63,6 +64,8 @@ def challenge(data: Path, target: str, batch: Path | None, as_json: bool, **opti
         dataset, notes = tables.build_dataset(
             table, target, requests[0]["wants"], options["features"], missing=options["missing"]
         )
+        if not options["ordered"]:
+            dataset = _unordered(dataset, notes)
         engine = Engine(
             dataset, Thresholds(options["p_value"], options["strong_cover"], options["search_cover"])
         )
@@ -78,6 +81,16 @@ def challenge(data: Path, target: str, batch: Path | None, as_json: bool, **opti
         print_json([result.to_json() for _, result in answers] if batch else answers[0][1].to_json())
     else:
         click.echo("\n\n".join(_describe(dataset, wanted, result) for wanted, result in answers))
+
+
+def _unordered(dataset: tables.Dataset, notes: list[str]) -> tables.Dataset:
+    """There is no config here in which to review a guessed order, so it is used only on request."""
+    guessed = [feature for feature in dataset.features if feature.kind == "ordinal"]
+    notes += [
+        f"{f.name} is read as categories. --ordered reads it as {' < '.join(f.levels)}." for f in guessed
+    ]
+    features = tuple(replace(f, kind="categorical") if f in guessed else f for f in dataset.features)
+    return replace(dataset, features=features)
 
 
 def _request(options: dict[str, Any]) -> dict[str, Any]:
