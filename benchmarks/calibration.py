@@ -100,7 +100,8 @@ def measure(setting: Setting, studies: int) -> Floats:
     rng = np.random.default_rng([setting.between, setting.conditions, setting.people])
     rows = []
     for seed in range(-(-studies // STUDIES_PER_LAYOUT)):
-        layout = Layout(CONDITIONS[: setting.conditions], 10, 5, 60, seed, setting.between)
+        uneven = not setting.between and 5 % setting.conditions > 0
+        layout = Layout(CONDITIONS[: setting.conditions], 10, 5, 60, seed, setting.between, free_flips=uneven)
         tasks = allocate(partial(schedule, layout), setting.people)
         answers, truth = draw(tasks, rng)
         design = recognise(tasks)
