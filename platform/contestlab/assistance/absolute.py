@@ -24,10 +24,7 @@ class AbsoluteClaim(ClaimHelp):
         self, materials: Materials, row: int, shown: bool, prepared: Prepared, form: Mapping[str, str]
     ) -> Prepared:
         suggested = form.get("try") == "suggested"
-        picked = picks(prepared, form, suggested=suggested)
-        claim = [
-            condition for place, pick in picked.items() for condition in prepared["choices"][int(place)][pick]
-        ]
+        picked, claim = built_claim(prepared, form, suggested=suggested)
         result = materials.engine.challenge(row, not shown, claim)
         return self.reply(materials, row, shown, result) | {"picked": picked, "suggested": suggested}
 
@@ -49,9 +46,12 @@ def choices(dataset: Dataset, point: Floats, suggested: list[Condition]) -> list
     return offered
 
 
-def picks(prepared: Prepared, form: Mapping[str, str], *, suggested: bool) -> dict[str, int]:
-    """The option chosen for each feature, by the feature's place. Anything else in the form is ignored."""
-    return {
+def built_claim(
+    prepared: Prepared, form: Mapping[str, str], *, suggested: bool
+) -> tuple[dict[str, int], list[Condition]]:
+    """The option chosen for each feature, by the feature's place, and the claim that they make.
+    Anything else in the form is ignored."""
+    picked = {
         str(place): pick
         for place, options in enumerate(prepared["choices"])
         for pick, option in enumerate(options)
@@ -61,3 +61,4 @@ def picks(prepared: Prepared, form: Mapping[str, str], *, suggested: bool) -> di
             else form.get(f"claim-{place}") == str(pick)
         )
     }
+    return picked, [c for place, pick in picked.items() for c in prepared["choices"][int(place)][pick]]

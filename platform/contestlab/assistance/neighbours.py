@@ -5,6 +5,7 @@ from pydantic import Field
 from contestlab import settings
 from contestlab.assistance.base import Assistance, Materials, Prepared
 from contestlab.blackbox import nearest
+from contestlab.evidence.engine import Case
 
 
 class Neighbours(Assistance):
@@ -15,14 +16,16 @@ class Neighbours(Assistance):
     reading_rule = "Justified when most neighbours had the outcome of the shown decision."
 
     def prepare(self, materials: Materials, row: int, shown: bool) -> Prepared:
-        dataset = materials.dataset
-        rows = nearest(dataset, dataset.point_of_row(row), self.settings.k, leave_out=row)
-        return {
-            "neighbours": [
-                {"case": materials.case(r), "favourable": bool(dataset.favourable[r])} for r in rows
-            ]
-        }
+        return {"neighbours": neighbours(materials, row, self.settings.k)}
 
     def reading(self, materials: Materials, row: int, shown: bool, prepared: Prepared) -> bool | None:
         lead = sum(1 if other["favourable"] == shown else -1 for other in prepared["neighbours"])
         return lead > 0 if lead else None
+
+
+def neighbours(materials: Materials, case: Case, k: int) -> list[Prepared]:
+    """A case that is a training row is not its own neighbour."""
+    dataset = materials.dataset
+    point, own = (dataset.point_of_row(case), case) if isinstance(case, int) else (dataset.point(case), None)
+    rows = nearest(dataset, point, k, leave_out=own)
+    return [{"case": materials.case(row), "favourable": bool(dataset.favourable[row])} for row in rows]

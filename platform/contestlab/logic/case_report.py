@@ -10,9 +10,10 @@ from contestlab.evidence.audit import audit
 from contestlab.logic.bias import protected_flags
 from contestlab.logic.cases import Explanation
 from contestlab.logic.document import Block, Document, Facts, Text
-from contestlab.logic.phrases import METHOD, conjunction, counted, proof, share, values
+from contestlab.logic.phrases import METHOD, conjunction, proof, share, values
 from contestlab.tables import Dataset
 from contestlab.tables.feature import Bools, Floats
+from contestlab.tables.phrases import counted
 
 _MOST_GROUPS = 12
 

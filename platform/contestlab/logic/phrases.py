@@ -1,10 +1,10 @@
 """Wording that the reports on scenarios and on models share."""
 
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 
 from contestlab.tables import Condition
 from contestlab.tables.feature import Value
+from contestlab.tables.phrases import counted
 
 METHOD = (
     "Proved means that every point of a finite domain under the rule was put to the black box. It is not an "
@@ -18,11 +18,6 @@ def conjunction(conditions: Iterable[Condition]) -> str:
 
 def values(case: Mapping[str, Value]) -> str:
     return ", ".join(f"{name}={value}" for name, value in case.items())
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    figure = f"{number:,}" if number < 10**15 else f"about {Decimal(number):.1e}"
-    return f"{figure} {noun if number == 1 else plural or noun + 's'}"
 
 
 def share(part: int, whole: int) -> str:

@@ -7,10 +7,11 @@ from typing import Any
 from contestlab.logic.attack_trees import AttackTree
 from contestlab.logic.document import Block, Document, Facts, Text
 from contestlab.logic.infrastructure import State
-from contestlab.logic.phrases import METHOD, conjunction, counted, proof, values
+from contestlab.logic.phrases import METHOD, conjunction, proof, values
 from contestlab.logic.reach import Plan
 from contestlab.logic.scenario_cycle import MOST_RULES, Rule, ScenarioExplanation, ScenarioRound
 from contestlab.tables.feature import plain_number
+from contestlab.tables.phrases import counted
 
 
 def scenario_json(result: ScenarioExplanation) -> dict[str, Any]:

@@ -37,6 +37,10 @@ class Header(NamedTuple):
     def sign(self, purpose: str, text: str = "") -> str:
         return hmac.new(self.signing_key.encode(), f"{purpose}/{text}".encode(), "sha256").hexdigest()[:32]
 
+    def recruit_digest(self, recruiter_id: str) -> str:
+        """How an id is stored and found, in any letter case."""
+        return self.sign("recruit", recruiter_id.lower())
+
 
 _HEADER = select(*(getattr(Study, name) for name in Header._fields))
 

@@ -30,7 +30,7 @@ def find_participant(database: Database, name: str) -> int:
         elif linked := re.search(r"/p/([0-9a-f]{32})", name):
             query = select(Participant.id).where(Participant.token == linked[1])
         else:
-            digest = header(database).sign("recruit", name.lower())
+            digest = header(database).recruit_digest(name)
             query = select(Recruit.participant_id).where(Recruit.digest == digest)
         if number := connection.scalar(query):
             return number

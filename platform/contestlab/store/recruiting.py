@@ -81,7 +81,7 @@ def reconcile(database: Database, theirs: dict[str, str], finished: set[str]) ->
         ours = {row.digest: row for row in connection.execute(query.where(~Participant.simulated))}
     study, agreed, differences = header(database), 0, []
     for name, status in theirs.items():
-        row = ours.pop(study.sign("recruit", name.lower()), None)
+        row = ours.pop(study.recruit_digest(name), None)
         completed = row is not None and row.status == "completed"
         agreed += completed and name in finished
         if completed != (name in finished):

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from contestlab.assistance import Prepared
-from contestlab.assistance.absolute import choices, picks
+from contestlab.assistance.absolute import built_claim, choices
+from contestlab.assistance.neighbours import neighbours
 from contestlab.assistance.relative import chosen, comparators
 from contestlab.assistance.rendering import Renderer
-from contestlab.blackbox import Counterfactual, counterfactual, nearest
+from contestlab.blackbox import Counterfactual, counterfactual
 from contestlab.evidence import Evidence, Result
 from contestlab.evidence.audit import Group, audit
 from contestlab.evidence.engine import Case
@@ -83,7 +84,6 @@ class Desk:
         offer = plain(offer | {"comparators": comparators(materials, case, wanted, 3)})
         result, made = self._answer(case, wanted, offer, form)
         claim, overall, against = result.claim.conditions, engine.overall(case, wanted), result.justification
-        similar = nearest(dataset, point, 5, leave_out=case if isinstance(case, int) else None)
         return Dossier(
             values=dataset.case(point),
             decision=decision,
@@ -92,9 +92,7 @@ class Desk:
             reply=result.to_json() | made | {"overall": overall.to_json()},
             fronts={side: engine.front(case, side, claim) for side in (wanted, decision)},
             justification=self.scrutinise([*claim, *against.conditions], decision) if against else None,
-            neighbours=[
-                {"case": materials.case(r), "favourable": bool(dataset.favourable[r])} for r in similar
-            ],
+            neighbours=neighbours(materials, case, 5),
             change=counterfactual(dataset, materials.model, point, not decided, fixed=materials.fixed)
             if self.has_model
             else None,
@@ -123,8 +121,5 @@ class Desk:
             place, on = chosen(offer["comparators"], form)
             result = engine.compare(case, wanted, offer["comparators"][place]["row"], on)
             return result, {"comparator": place, "on": on, "picked": {}}
-        picked = picks(offer, form, suggested=pressed == "suggested")
-        claim = [
-            condition for place, pick in picked.items() for condition in offer["choices"][int(place)][pick]
-        ]
+        picked, claim = built_claim(offer, form, suggested=pressed == "suggested")
         return engine.challenge(case, wanted, claim), {"picked": picked, "suggested": pressed == "suggested"}

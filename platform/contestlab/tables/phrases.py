@@ -1,11 +1,13 @@
 """Counts and lists as they read in notes and errors."""
 
 from collections.abc import Collection
+from decimal import Decimal
 from itertools import islice
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    figure = f"{number:,}" if number < 10**15 else f"about {Decimal(number):.1e}"
+    return f"{figure} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(items: Collection[object], most: int = 6) -> str:

@@ -22,9 +22,7 @@ blueprint.before_request(require_login)
 
 
 def page(name: str, **context: Any) -> str:
-    return render_template(
-        f"console/{name}.html", state=header(site().database).state, folder=site().folder, **context
-    )
+    return render_template(f"console/{name}.html", state=header(site().database).state, **context)
 
 
 def command(*arguments: object) -> str:

@@ -21,7 +21,7 @@ def recruited(recruiting: Recruiting, study: Header, query: Mapping[str, str]) -
     ids = [text if _ID[recruiting.source].fullmatch(text) else None for text in given]
     if not ids or not ids[0]:
         return None
-    return Recruited(study.sign("recruit", ids[0].lower()), ids[0], *ids[1:])
+    return Recruited(study.recruit_digest(ids[0]), ids[0], *ids[1:])
 
 
 def entry_link(recruiting: Recruiting, root: str) -> str:
