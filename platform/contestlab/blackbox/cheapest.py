@@ -12,7 +12,7 @@ from contestlab.blackbox.choices import Options
 from contestlab.tables.feature import Floats, Ints
 
 _FIRST_LIST = 512
-_LIST_GROWTH = 6
+_LIST_GROWTH = 3
 _SMALLEST_BATCH = 48
 _LARGEST_BATCH = 20_000
 _BANDS = 256

@@ -22,9 +22,10 @@ from contestlab.cores import one_library_thread
 from contestlab.tables.feature import Bools, Floats, Ints
 
 _TIE = 1e-9
-_LARGE_BATCH = 2_000
-_CELL_WIDTHS = (2.0, 0.5)
+_LARGE_BATCH = 300
+_CELL_WIDTHS = (2.0, 1.0, 0.5)
 """In standard deviations. What a wide cell leaves open is tried in a narrow one."""
+_LEAF_ROWS = 32
 _FEW_VALUES = 100
 """A column with more values than this counts as continuous."""
 _SAMPLED_ROWS = 1_000
@@ -49,7 +50,7 @@ class Vote:
         if self._continuous > 0:  # Without such a column, a scan would mostly end in ties.
             self._scan = Scan(rows, favourable, knn.n_neighbors)
         if knn.algorithm == "kd_tree":
-            self._trees = (KDTree(rows[favourable]), KDTree(rows[~favourable]))
+            self._trees = (KDTree(rows[favourable], _LEAF_ROWS), KDTree(rows[~favourable], _LEAF_ROWS))
 
     def probability(self, points: Floats) -> Floats:
         """Return the share of each point's neighbours that are favourable."""
@@ -97,12 +98,12 @@ class Vote:
         for width in _CELL_WIDTHS:
             if len(unsettled) < _LARGE_BATCH:
                 break
-            open_points = points[unsettled]
+            open_points = points.take(unsettled, axis=0)
             centres, cells = _cells(open_points, width)
             if len(centres) > len(unsettled) / 2:  # Scattered points have too little to share.
                 break
             leads = self._lead(centres)[cells]
-            offsets = open_points - centres[cells]
+            offsets = open_points - centres.take(cells, axis=0)
             distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
             settled = np.abs(leads) > 2 * (distances + _TIE)
             decisions[unsettled[settled]] = leads[settled] > 0

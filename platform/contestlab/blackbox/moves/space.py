@@ -51,7 +51,7 @@ class Space:
         is_possible: Bools = np.ones(len(points), dtype=bool)
         for one, other, cells in self._ruled_out:
             is_possible &= ~cells[one.of(points[:, one.place]), other.of(points[:, other.place])]
-        return points[is_possible]
+        return points.compress(is_possible, axis=0)
 
     def clashes(self) -> list[Clash]:
         """Return the ruled-out combinations among the options, in the form that a solver takes."""
