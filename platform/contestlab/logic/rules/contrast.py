@@ -30,7 +30,8 @@ class Contrasts:
         self._favourable = favourable
         self._features = measurer.population.features
         self._stock: list[MeasuredRule] = []
-        uncovered = measurer.sample[measurer.decisions == favourable]
+        cases, decisions = measurer.whole_sample
+        uncovered = cases[decisions == favourable]
         for _ in range(_SEARCHES):
             if not len(uncovered):
                 break

@@ -120,10 +120,11 @@ class RuleFinder:
     def _measured(self, point: Floats, progress: Progress) -> Explanation:
         progress("Measuring a rule on realistic cases", 0, 0)
         favourable = bool(self._oracle.ask(point[None])[0])
-        conditions, measurement = self.measurer.around(point, favourable)
-        rounds = list(self.measurer.rounds(point, favourable, conditions))
+        found = self.measurer.around(point, favourable)
+        measurement = found.measurement
+        rounds = list(self.measurer.rounds(point, favourable, found))
         return replace(
-            self._unchecked(point, favourable, conditions),
+            self._unchecked(point, favourable, found.conditions),
             measured=measurement,
             checked=measurement.tested,
             rounds=tuple(one for one, _ in rounds),

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -20,17 +20,26 @@ from contestlab.logic.rules.search import Goal, Search
 from contestlab.logic.rules.thresholds import conditions_met, every_condition, meeting, round_thresholds
 from contestlab.tables import Condition
 from contestlab.tables.conditions import find_feature, merge
-from contestlab.tables.feature import Floats, Value
+from contestlab.tables.feature import Bools, Floats, Value
 
 CONFIDENCE = 0.95
 LEAST_BUDGET = 1000
 _ATTEMPTS = ((1.0, 0.6), (2.0, 0.25), (3.0, 0.15))
 """Each attempt's caution in the search, and its share of the risk. The shares add up to 1, so the bound
 that is reported holds whichever attempt it comes from."""
+_FIRST_SAMPLE = 4000
+"""The first attempt searches at most so many cases. More seldom give a better rule, unless it fails."""
 _LEAST_ROWS = 20
 """A rule must be about as wide as this many rows of the table, or it would only describe a few people."""
 _LEAST_CASES = 30
 _FAILURES_TRIED = 16
+
+
+class Sample(NamedTuple):
+    """Realistic cases, and whether the model gives each the favourable decision."""
+
+    cases: Floats
+    decisions: Bools
 
 
 class MeasuredRule(NamedTuple):
@@ -38,10 +47,11 @@ class MeasuredRule(NamedTuple):
 
     conditions: tuple[Condition, ...]
     measurement: Measurement
+    found_on: Sample
 
 
 class Measurer:
-    """Finds and measures rules for one model. The sample that is searched is put to the model only once."""
+    """Finds and measures rules for one model. A case that is searched is put to the model only once."""
 
     def __init__(self, oracle: Oracle, rows: Floats, *, precision: float, budget: int, seed: int) -> None:
         if budget < LEAST_BUDGET:
@@ -55,8 +65,18 @@ class Measurer:
         self._seed = seed
         self._test_size = budget // 8
         self.population = Population(self._features, rows)
-        self.sample = self.population.draw(budget // 2, np.random.default_rng([seed, 0]))
-        self.decisions = oracle.ask(self.sample)
+        self._cases = self.population.draw(budget // 2, np.random.default_rng([seed, 0]))
+        first_cases = self._cases[:_FIRST_SAMPLE]
+        self._first_sample = Sample(first_cases, oracle.ask(first_cases))
+
+    @cached_property
+    def whole_sample(self) -> Sample:
+        """All the cases that may be searched. It starts with those of the first attempt."""
+        further_cases = self._cases[_FIRST_SAMPLE:]
+        if not len(further_cases):
+            return self._first_sample
+        decisions = np.concatenate([self._first_sample.decisions, self._oracle.ask(further_cases)])
+        return Sample(self._cases, decisions)
 
     @cached_property
     def _thresholds(self) -> list[Floats]:
@@ -82,39 +102,53 @@ class Measurer:
     def _find(
         self, candidates: list[Condition], favourable: bool, risk: float, missed_by: Floats | None
     ) -> MeasuredRule | None:
-        meets = np.array([meeting(self._features, self.sample, [one]) for one in candidates])
         openers = None
         if missed_by is not None:
             openers = ~np.concatenate([meeting(self._features, missed_by[None], [one]) for one in candidates])
-        search = Search(meets, self.decisions == favourable, self._goal(risk), openers)
         attempts: dict[frozenset[int], MeasuredRule] = {}
-        queries = len(self.sample)
-        for caution, share_of_risk in _ATTEMPTS:
+        tested = 0
+        searches = self._searches(candidates, favourable, risk, openers)
+        for (caution, share_of_risk), (sample, search) in zip(_ATTEMPTS, searches, strict=False):
             picks = search.best(caution)
             if picks is None or frozenset(picks) in attempts:
                 continue
             rule = tuple(candidates[pick] for pick in picks)
-            measurement = self._measure(rule, favourable, risk * share_of_risk, queries)
-            queries = measurement.queries
-            attempts[frozenset(picks)] = MeasuredRule(rule, measurement)
+            measurement = self._measure(rule, favourable, risk * share_of_risk)
+            tested += measurement.tested
+            attempts[frozenset(picks)] = MeasuredRule(rule, measurement, sample)
             if measurement.reached:
                 break
         if not attempts:
             return None
         best = max(attempts.values(), key=lambda attempt: attempt.measurement.lower_bound)
+        queries = len(sample.cases) + tested
         return best._replace(measurement=replace(best.measurement, queries=queries))
 
-    def _goal(self, risk: float) -> Goal:
+    def _searches(
+        self, candidates: list[Condition], favourable: bool, risk: float, openers: Bools | None
+    ) -> Iterator[tuple[Sample, Search]]:
+        """Yield the sample and the search of each attempt. Only the first does without the whole sample."""
+
+        def search_on(sample: Sample) -> Search:
+            meets = np.array([meeting(self._features, sample.cases, [one]) for one in candidates])
+            return Search(meets, sample.decisions == favourable, self._goal(risk, len(sample.cases)), openers)
+
+        search = search_on(self._first_sample)
+        yield self._first_sample, search
+        if self.whole_sample is not self._first_sample:
+            search = search_on(self.whole_sample)
+        yield from repeat((self.whole_sample, search))
+
+    def _goal(self, risk: float, cases: int) -> Goal:
         """Aim above the wanted precision by as much as the test's bound will lie below what it sees."""
         wanted = self._precision
         error = math.sqrt(wanted * (1 - wanted) / self._test_size)
         margin = min(NormalDist().inv_cdf(1 - risk / 2) * error, (1 - wanted) / 2)
         rows = len(self.population.rows)
-        cases = len(self.sample)
         least_cases = max(_LEAST_CASES, int(min(_LEAST_ROWS / rows, 0.2) * cases))
         return Goal(wanted + margin, least_cases, case_weight=rows / (rows + cases))
 
-    def _measure(self, rule: Sequence[Condition], favourable: bool, risk: float, queries: int) -> Measurement:
+    def _measure(self, rule: Sequence[Condition], favourable: bool, risk: float) -> Measurement:
         """Test a rule on cases of its own, which played no part in choosing it."""
         generator = np.random.default_rng([self._seed, 1, zlib.crc32(" ".join(map(str, rule)).encode())])
         cases = self.population.draw_meeting(rule, self._test_size, generator)
@@ -127,15 +161,14 @@ class Measurer:
             confidence=CONFIDENCE,
             tested=len(cases),
             held=held,
-            queries=queries + len(cases),
+            queries=len(cases),
             population=POPULATION,
         )
 
-    def rounds(
-        self, point: Floats, favourable: bool, rule: Sequence[Condition]
-    ) -> Iterator[tuple[Round, int]]:
+    def rounds(self, point: Floats, favourable: bool, found: MeasuredRule) -> Iterator[tuple[Round, int]]:
         """For each condition, yield a round with a near failure that it shuts out, and its queries."""
-        failures = self._near_failures(point, favourable, rule)
+        rule = found.conditions
+        failures = self._near_failures(point, favourable, found)
         if not failures:
             return
         changed = {count: near.copy() for count, near in failures.items()}
@@ -153,14 +186,15 @@ class Measurer:
             changes = {name: value for name, value in after.items() if value != failure[name]}
             yield Round(failure, changes, tuple(merge(self._features, rule[:count]))), len(cases)
 
-    def _near_failures(self, point: Floats, favourable: bool, rule: Sequence[Condition]) -> dict[int, Floats]:
+    def _near_failures(self, point: Floats, favourable: bool, found: MeasuredRule) -> dict[int, Floats]:
         """The nearest failures that each condition is the first to shut out, by its number from 1."""
-        failures = self.sample[self.decisions != favourable]
-        spread = np.maximum(self.sample.std(axis=0), 1e-12)
+        cases, decisions = found.found_on
+        failures = cases[decisions != favourable]
+        spread = np.maximum(cases.std(axis=0), 1e-12)
         distances = np.where(self._domain.ordered, np.abs(failures - point) / spread, failures != point)
         failures = failures[np.argsort(distances.sum(axis=1), kind="stable")]
         nearest = {}
-        for count, condition in enumerate(rule, 1):
+        for count, condition in enumerate(found.conditions, 1):
             stays = meeting(self._features, failures, [condition])
             if not stays.all():
                 nearest[count] = failures[np.flatnonzero(~stays)[:_FAILURES_TRIED]]
