@@ -120,6 +120,19 @@ def as_they_are_needed(work: Callable[[Piece], Result], pieces: Iterable[Piece])
             yield under_way.popleft().result()
 
 
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` in a thread while the block runs, and give a function that waits for its result.
+
+    With one core, that function does the work itself.
+    """
+    if workers() == 1:
+        yield work
+        return
+    with ThreadPoolExecutor(1, thread_name_prefix="contestlab") as pool:
+        yield pool.submit(work).result
+
+
 def reuse_freed_memory() -> None:
     """Spare long work from asking the system for each of its many short-lived arrays.
 

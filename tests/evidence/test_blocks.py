@@ -69,6 +69,26 @@ def test_blocks_give_the_same_evidence_as_profiles(seed):
         assert answers(Engine(dataset, thresholds), questions) == expected
 
 
+@pytest.mark.parametrize("method", ["paper", "certified"])
+@pytest.mark.parametrize("cores", ["1", "3"])
+def test_a_relative_claim_is_the_same_when_it_is_counted_in_threads(cores, method, monkeypatch):
+    random = np.random.default_rng(0)
+    columns = random.normal(size=(4, 500)).round(2)
+    dataset = dataset_of(columns, columns[0] + random.logistic(size=500) > 0)
+    comparators = np.flatnonzero(dataset.favourable)[-5:].tolist()
+
+    def comparisons():
+        engine = Engine(dataset, method=method)
+        return [engine.compare(row, True, comparator) for row, comparator in enumerate(comparators)]
+
+    expected = comparisons()
+    monkeypatch.setenv("CONTESTLAB_CORES", cores)
+    monkeypatch.setattr(profiles, "_MANY_PROFILES", 1)
+    for module in ("blocks", "engine", "certified.tallies"):
+        monkeypatch.setattr(f"contestlab.evidence.{module}.ROWS_FOR_THREADS", 0)
+    assert comparisons() == expected
+
+
 def test_only_many_different_rows_are_searched_in_blocks():
     columns = np.random.default_rng(0).normal(size=(2, 30_000))
     assert profiles.has_many_profiles(dataset_of(columns, columns[0] > 0))

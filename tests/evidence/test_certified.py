@@ -261,20 +261,10 @@ def test_cuts_from_a_sample_still_count_every_row():
             assert_is_the_optimum(dataset, row, [])
 
 
-def test_tallies_can_be_subtracted_however_their_rows_were_packed():
-    random = np.random.default_rng(0)
-    dataset = dataset_of(random.integers(6, size=(5, 60_000)), random.random(60_000) < 0.5)
-    axes = grid.Grid(dataset).axes(dataset.point_of_row(0))
-    few = np.arange(60_000) < 500
-    parts = [tallies.count_tallies(axes, dataset.favourable, met) for met in (few | ~few, few, ~few)]
-    for everyone, left_out, rest in zip(*parts, strict=True):
-        assert np.array_equal(everyone - left_out, rest)
-
-
 def test_tallies_counted_in_threads_give_the_same_optimum(monkeypatch):
     random = np.random.default_rng(1)
     dataset = dataset_of(random.integers(4, size=(6, 400)), random.random(400) < 0.5)
     monkeypatch.setenv("CONTESTLAB_CORES", "3")
-    monkeypatch.setattr(tallies, "_ROWS_FOR_THREADS", 0)
+    monkeypatch.setattr(tallies, "ROWS_FOR_THREADS", 0)
     for row in range(3):
         assert_is_the_optimum(dataset, row, [])

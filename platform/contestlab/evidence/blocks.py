@@ -7,12 +7,13 @@ tallied by block, and a mixed block is counted value by value only when `shortli
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from contestlab.evidence.counting import KeyCounter, count_type
+from contestlab.cores import as_they_are_needed, workers
+from contestlab.evidence.counting import ROWS_FOR_THREADS, KeyCounter, count_type
 from contestlab.evidence.profiles import Bins, Span, bins_of, bins_of_rows
 from contestlab.evidence.verdict import Evidence
 from contestlab.tables import Dataset
@@ -66,6 +67,12 @@ class BlockIndex:
 
     def tally(self, rows: Ints) -> Tally:
         """Count those of these rows that lie in each block, by outcome."""
+        if len(rows) < ROWS_FOR_THREADS:
+            return self._tally_alone(rows)
+        shares = np.array_split(rows, workers())
+        return reduce(np.add, as_they_are_needed(self._tally_alone, shares))
+
+    def _tally_alone(self, rows: Ints) -> Tally:
         features = len(self.columns)
         counts = np.zeros(self._is_cell.shape, dtype=count_type(len(rows)))
         counter = KeyCounter([])

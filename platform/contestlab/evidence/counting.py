@@ -4,6 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+ROWS_FOR_THREADS = 50_000
+"""With fewer rows to count, threads would mostly wait for each other."""
+
 
 class KeyCounter:
     """Counts one list of keys after another, in memory that it reuses. Write `keys`, and then call `count`.

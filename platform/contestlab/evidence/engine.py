@@ -7,11 +7,13 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from contestlab.cores import meanwhile
 from contestlab.errors import UserError
 from contestlab.evidence.blocks import BlockIndex
 from contestlab.evidence.certified.search import CertifiedSearch, Searched
 from contestlab.evidence.certified.weighing import weigh
 from contestlab.evidence.claims import checked
+from contestlab.evidence.counting import ROWS_FOR_THREADS
 from contestlab.evidence.pairs import (
     Comparison,
     Pairs,
@@ -177,8 +179,11 @@ class Engine:
         if on is not None:
             claim = self._only_on(claim, on)
         how = {condition.feature: condition.op for condition in claim}
-        pairs = self.pairs(how, favourable, case)
-        return replace(self.challenge(case, favourable, claim), pairs=pairs)
+        if len(self.dataset) < ROWS_FOR_THREADS:
+            return replace(self.challenge(case, favourable, claim), pairs=self.pairs(how, favourable, case))
+        with meanwhile(partial(self.pairs, how, favourable, case)) as wait_for_pairs:
+            result = self.challenge(case, favourable, claim)
+            return replace(result, pairs=wait_for_pairs())
 
     def pairs(self, how: Mapping[str, Op], favourable: bool, case: CaseOrRow | None = None) -> Pairs:
         """Count the pairs (x, y) of Equation 2, where `how` says for each feature how x stands to y."""

@@ -4,9 +4,10 @@ Every group is counted, from the tallies. A floor is costly, so it is computed o
 cheap and safe test can't rule out. The result is therefore the true maximum.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import sys
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from scipy.special import ndtri, rel_entr
 
 from contestlab.errors import UserError
 from contestlab.evidence.certified.budget import Budget, floor, floors
-from contestlab.evidence.certified.grid import Axis, Grid, Option
+from contestlab.evidence.certified.grid import Axis, Grid
+from contestlab.evidence.certified.groups import GroupReader, Groups
 from contestlab.evidence.certified.tallies import Tally, count_tallies, tally_cells
+from contestlab.evidence.counting import count_type
 from contestlab.evidence.verdict import Evidence
 from contestlab.tables import Condition, Dataset
 from contestlab.tables.feature import Bools, Floats, Ints
@@ -28,7 +31,7 @@ _MOST_BANDS = 1000
 """This allows 100 continuous features, or 62 categories of 16 values."""
 _FEW_GROUPS = 12
 _ROUGHNESS = 1e-5
-"""More than the rounding error of a ratio in 32-bit floats."""
+"""More than the rounding error of a few steps in 32-bit floats."""
 
 
 class Sides(NamedTuple):
@@ -44,28 +47,6 @@ class Searched(NamedTuple):
     claim: Sides
     """The claim's own group, as evidence for either outcome."""
     best: Sides
-
-
-class _Span(NamedTuple):
-    """Some conditions on one axis, and the consecutive bands that meet them."""
-
-    conditions: tuple[Condition, ...]
-    start: int
-    stop: int
-
-
-class _Groups(NamedTuple):
-    """Every way to take one span from each of some lists. All add the same number of conditions."""
-
-    choices: Sequence[Sequence[_Span]]
-    added: int
-    rows: Tally
-    """The rows in each group: an index for the outcome, and then one for each list."""
-
-    def conditions(self, group: int) -> tuple[Condition, ...]:
-        picks = np.unravel_index(group, self.rows.shape[1:])
-        spans = [spans[int(pick)] for spans, pick in zip(self.choices, picks, strict=True)]
-        return tuple(condition for span in spans for condition in span.conditions)
 
 
 class CertifiedSearch:
@@ -84,7 +65,7 @@ class CertifiedSearch:
         budget = Budget(self._dataset.features, [option.condition for some in options for option in some])
         length = budget.length(claim)
         # The own row meets every condition, so it is taken from every group alike.
-        own = np.zeros(2, dtype=np.int32)
+        own = np.zeros(2, dtype=count_type(len(self._dataset)))
         if own_row is not None:
             own[int(self._dataset.favourable[own_row])] = 1
         met = self._dataset.meeting(claim)
@@ -92,10 +73,10 @@ class CertifiedSearch:
         if not _may_be_refined(claimed, budget.risk(length.plus(1))):
             return Searched(claimed, claimed)
         best = list(claimed)
+        reader = GroupReader(axes, options)
         for place, tally in zip(reversed(range(len(axes))), self._tallies(axes, met), strict=True):
-            for groups in _groups_from(place, tally, axes, options):
-                rows = groups.rows.reshape(2, -1) - own[:, None]
-                _improve(best, groups, rows, budget.risk(length.plus(groups.added)))
+            for groups in reader.starting_on(place, tally):
+                _improve(best, groups, own, budget.risk(length.plus(groups.added)))
         return Searched(claimed, Sides(*best))
 
     def _tallies(self, axes: Sequence[Axis], met: Bools) -> Iterable[Tally]:
@@ -126,7 +107,7 @@ def _check_width(axes: Sequence[Axis]) -> None:
 def _whole_claim(met: Bools, favourable: Bools, own: Tally, risk: float) -> Sides:
     """Return the rows that meet the claim, apart from the case's own, as evidence for either outcome."""
     by_outcome = np.array([np.count_nonzero(met & ~favourable), np.count_nonzero(met & favourable)])
-    counts = (by_outcome - own).tolist()
+    counts = (by_outcome - own.astype(int)).tolist()
     cover = sum(counts)
     return Sides(*(Evidence((), cover, count, floor(count, cover, risk)) for count in counts))
 
@@ -136,69 +117,21 @@ def _may_be_refined(claimed: Sides, risk: float) -> bool:
     return any(floor(side.count, side.count, risk) > side.floor for side in claimed)
 
 
-def _groups_from(
-    place: int, tally: Tally, axes: Sequence[Axis], options: Sequence[Sequence[Option]]
-) -> Iterator[_Groups]:
-    """Yield all groups whose first condition is on the axis at this place."""
-    singles = [_Span((option.condition,), option.start, option.stop) for option in options[place]]
-    if not singles:
-        return
-    later = _later_spans(axes[place + 1 :], options[place + 1 :])
-    later_and_any = [*later, _Span((), tally.shape[2] - 2, tally.shape[2] - 1)]
-    rows = _rows_in(tally, [singles, later_and_any, later_and_any])
-    yield _Groups([singles], 1, rows[:, :, -1, -1])
-    yield _Groups([singles, later], 2, rows[:, :, :-1, -1])
-    # Some of these repeat a condition. Such a group never wins, since it is also counted as a shorter one.
-    yield _Groups([singles, later, later], 3, rows[:, :, :-1, :-1])
-    ranges = _ranges(singles)
-    if ranges:
-        rows = _rows_in(tally[..., -1] - tally[..., -2], [ranges, later_and_any])
-        yield _Groups([ranges], 2, rows[:, :, -1])
-        yield _Groups([ranges, later], 3, rows[:, :, :-1])
-
-
-def _later_spans(axes: Sequence[Axis], options: Sequence[Sequence[Option]]) -> list[_Span]:
-    """Return the options of some axes, with their bands laid end to end."""
-    firsts = accumulate((axis.size for axis in axes), initial=0)
-    spans = []
-    for first, on_axis in zip(firsts, options, strict=False):
-        spans += [_Span((condition,), first + start, first + stop) for condition, start, stop in on_axis]
-    return spans
-
-
-def _ranges(singles: Sequence[_Span]) -> list[_Span]:
-    """Join each "at least" to each "at most"."""
-    at_least = [span for span in singles if span.conditions[0].op == ">="]
-    at_most = [span for span in singles if span.conditions[0].op == "<="]
-    pairs = product(at_least, at_most)
-    return [_Span(low.conditions + high.conditions, low.start, high.stop) for low, high in pairs]
-
-
-def _rows_in(sums: Tally, choices: Sequence[Sequence[_Span]]) -> Tally:
-    """Turn running sums over bands into counts for spans, on each index after the outcome's."""
-    for axis, spans in enumerate(choices, 1):
-        starts = [span.start for span in spans]
-        stops = [span.stop for span in spans]
-        sums = sums.take(stops, axis) - sums.take(starts, axis)
-    return sums
-
-
-def _improve(best: list[Evidence], groups: _Groups, rows: Tally, risk: float) -> None:
-    """Replace each outcome's best evidence if one of these groups has a higher floor."""
-    rough = rows.astype(np.float32)
+def _improve(best: list[Evidence], groups: Groups, own: Tally, risk: float) -> None:
+    """Replace each outcome's best evidence if one of these groups has a higher floor, without the own row."""
+    rows = groups.rows - own[:, None]
+    covers = rows[0] + rows[1]
     for outcome in (0, 1):
         bar = best[outcome].floor
-        # A floor is below its group's ratio, so most groups are ruled out at a glance.
-        above = np.flatnonzero(rough[outcome] * (1 - bar + _ROUGHNESS) > rough[1 - outcome] * bar)
-        if not len(above):
+        hopeful = _far_enough_above(bar, rows[outcome], covers, risk)
+        if not len(hopeful):
             continue
-        counts = rows[outcome].take(above).astype(np.float64)
-        covers = counts + rows[1 - outcome].take(above)
-        found = _highest_above(bar, counts, covers, risk)
+        counts = rows[outcome].take(hopeful).astype(np.float64)
+        found = _highest_above(bar, counts, covers.take(hopeful).astype(np.float64), risk)
         if found is not None:
             place, height = found
-            conditions = groups.conditions(int(above[place]))
-            best[outcome] = Evidence(conditions, int(covers[place]), int(counts[place]), height)
+            group = int(hopeful[place])
+            best[outcome] = Evidence(groups.conditions(group), int(covers[group]), int(counts[place]), height)
 
 
 def _highest_above(bar: float, counts: Floats, covers: Floats, risk: float) -> tuple[int, float] | None:
@@ -229,17 +162,23 @@ def _may_pass(bar: float, counts: Floats, covers: Floats, risk: float) -> Ints:
     """Return the groups whose floor may be above `bar`. No other group's is.
 
     Such a floor needs 2 * cover * KL(ratio, bar) > z², where z is the normal quantile of the risk (Zubkov
-    and Serov, Theory of Probability and Its Applications, 2013). KL is at most Pearson's chi-squared
-    distance, which is cheaper and so comes first.
+    and Serov, Theory of Probability and Its Applications, 2013).
     """
-    z_squared = ndtri(risk) ** 2
-    excess = counts - bar * covers
-    hopeful = np.flatnonzero(
-        (excess * np.abs(excess) > z_squared * bar * (1 - bar) / 2 * covers) & (counts > 0)
-    )
+    hopeful = _far_enough_above(bar, counts, covers, risk)
     if len(hopeful) <= _FEW_GROUPS:
         return hopeful
     counts = counts[hopeful]
     covers = covers[hopeful]
     divergence = rel_entr(counts, bar * covers) + rel_entr(covers - counts, (1 - bar) * covers)
-    return hopeful[2 * divergence > z_squared]
+    return hopeful[2 * divergence > ndtri(risk) ** 2]
+
+
+def _far_enough_above(bar: float, counts: Tally, covers: Tally, risk: float) -> Ints:
+    """A cheaper and more lenient form of `_may_pass`: KL is at most Pearson's chi-squared distance."""
+    z = -float(ndtri(max(risk, sys.float_info.min)))
+    spread = z * math.sqrt(bar * (1 - bar) / 2)
+    lenience = 1 - _ROUGHNESS
+    needed = np.sqrt(covers)
+    needed *= spread * lenience
+    needed += covers * (bar * lenience)
+    return np.flatnonzero(counts > needed)

@@ -1,33 +1,38 @@
 """Count rows by their bands on every three features, so that no group needs a pass over the rows.
 
-The *tally* of an axis has four indices: the outcome, the axis's own band, and two *later bands*. These are
-the bands of all following axes, laid end to end, and then one more that holds every row and so stands for
-no condition. Two bands of different axes are counted with the earlier one first, and are zero otherwise.
-A tally holds running sums, so the rows in consecutive bands are the difference of two entries.
+The *tally* of an axis has four indices: the outcome, two *edges* of later axes, and the axis's own band. An
+edge stands for the rows in some first bands of its axis, so the rows in consecutive bands are the difference
+of two edges. Edge 0 has no rows and edge 1 has all, and these two serve every axis. The other edges follow,
+from the last axis backwards, so that an edge has the same number in every tally.
+
+Of two edges on different axes, that of the earlier axis comes first. Entries in the other order mean nothing.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from contestlab.cores import as_they_are_needed
-from contestlab.evidence.certified.grid import Axis, Bands
-from contestlab.evidence.counting import KeyCounter, count_type
+from contestlab.evidence.certified.grid import Axis
+from contestlab.evidence.counting import ROWS_FOR_THREADS, KeyCounter, count_type
 from contestlab.tables.feature import Bools, Ints
 
-Tally = NDArray[np.int32]
+Tally = NDArray[np.floating]
+"""Its floats hold whole numbers exactly, and let matrix products do the adding."""
+
+NO_ROWS = 0
+ALL_ROWS = 1
+_SHARED_EDGES = 2
 
 _SMALLEST_PACK = 20
 _LARGEST_PACK = 128
-"""A row's cell must fit into one byte."""
+"""With larger packs, the counts of one pass would no longer fit the processor's cache."""
 _ROWS_PER_CELL = 3
 """Packs are as large as leaves about this many rows for each cell of two packs."""
-_ROWS_FOR_THREADS = 50_000
-"""With fewer rows, threads would mostly wait for each other."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +42,37 @@ class _Pack:
     A *cell* is one combination of their bands.
     """
 
-    cell_of_row: Bands
+    cell_of_row: NDArray[np.int32]
     membership: NDArray[np.floating]
-    """Shape (cells, the axes' bands end to end): 1 where the cell lies in the band."""
+    """Shape (cells, the pack's edges): 1 where the cell's rows belong to the edge."""
 
     @property
     def cells(self) -> int:
         return len(self.membership)
 
     @property
-    def bands(self) -> int:
+    def edges(self) -> int:
         return int(self.membership.shape[1])
+
+
+def number_edges(axes: Sequence[Axis]) -> list[list[int]]:
+    """For each axis, return the edges that stand for its first 0, 1, 2... bands."""
+    numbered = []
+    first_free = _SHARED_EDGES
+    for axis in reversed(axes):
+        inner = range(first_free, first_free + axis.size - 1)
+        numbered.append([NO_ROWS, *inner, ALL_ROWS])
+        first_free += len(inner)
+    return numbered[::-1]
 
 
 def tally_cells(axes: Sequence[Axis]) -> int:
     """Return how many numbers the tallies of these axes hold together."""
     cells = 0
-    for place, axis in enumerate(axes):
-        later_bands = sum(later.size for later in axes[place + 1 :])
-        cells += 2 * (axis.size + 1) * (later_bands + 2) ** 2
+    edges = _SHARED_EDGES
+    for axis in reversed(axes):
+        cells += 2 * edges**2 * axis.size
+        edges += axis.size - 1
     return cells
 
 
@@ -67,25 +84,29 @@ def count_tallies(axes: Sequence[Axis], favourable: Bools, met: Bools) -> Iterat
 
     def tally(packs: Sequence[_Pack]) -> Tally:
         own, *later = packs
-        return _running_sums(_count_bands(own, later, KeyCounter(rows_by_outcome)))
+        return _count_edges(own, later, KeyCounter(rows_by_outcome))
 
     packs_by_axis = _packs_by_axis(axes, rows)
-    if len(rows) < _ROWS_FOR_THREADS:
+    if len(rows) < ROWS_FOR_THREADS:
         return map(tally, packs_by_axis)
     return as_they_are_needed(tally, packs_by_axis)
 
 
 def _packs_by_axis(axes: Sequence[Axis], rows: Ints) -> Iterator[list[_Pack]]:
-    """Yield a pack of each axis alone, followed by the packs of all later axes. The last axis comes first."""
+    """Yield a pack of each axis alone, then those of all later axes in the order of their edges."""
     largest_pack = np.clip(math.sqrt(len(rows) / _ROWS_PER_CELL), _SMALLEST_PACK, _LARGEST_PACK)
-    later: list[_Pack] = []
+    kind = count_type(len(rows))
+    shared = _Pack(np.zeros(len(rows), dtype=np.int32), np.array([[0, 1]], dtype=kind))
+    later = [shared]
     for axis in reversed(axes):
-        own = _Pack(axis.band_of_row.take(rows), np.eye(axis.size, dtype=count_type(len(rows))))
+        bands = np.arange(axis.size)
+        is_before_edge = bands[:, None] < bands[1:]
+        own = _Pack(axis.band_of_row.take(rows).astype(np.int32), is_before_edge.astype(kind))
         yield [own, *later]
-        if later and own.cells * later[0].cells <= largest_pack:
-            later[0] = _joined(own, later[0])
+        if later[-1].cells * own.cells <= largest_pack:
+            later[-1] = _joined(later[-1], own)
         else:
-            later.insert(0, own)
+            later.append(own)
 
 
 def _joined(first: _Pack, second: _Pack) -> _Pack:
@@ -94,64 +115,43 @@ def _joined(first: _Pack, second: _Pack) -> _Pack:
     return _Pack(first.cell_of_row * second.cells + second.cell_of_row, np.hstack([in_first, in_second]))
 
 
-def _count_bands(own: _Pack, packs: Sequence[_Pack], counter: KeyCounter) -> Tally:
-    """Count the rows of each outcome and own band in every two later bands."""
-    edges = np.cumsum([0, *(pack.bands for pack in packs)])
-    spans = [slice(start, stop) for start, stop in pairwise(edges)]
-    counts = np.zeros((2, own.cells, edges[-1] + 1, edges[-1] + 1), dtype=np.int32)
-    by_cell = {}  # For each pack alone, its rows by outcome, own band and cell. Summing a pair gives them.
+def _count_edges(own: _Pack, packs: Sequence[_Pack], counter: KeyCounter) -> Tally:
+    """Count the rows of each outcome and own band that belong to every two later edges."""
+    borders = np.cumsum([0, *(pack.edges for pack in packs)]).tolist()
+    spans = [slice(start, stop) for start, stop in pairwise(borders)]
+    tally = np.zeros((2, borders[-1], borders[-1], own.cells), dtype=own.membership.dtype)
+    counts = tally.transpose(0, 3, 1, 2)  # The same memory, with the indices in the order of the passes.
+    by_cell: dict[int, Tally] = {}  # For each pack alone, its rows by outcome, own band and cell.
     for first, second, both in _count_pairs_of_packs(own, packs, counter):
-        counts[..., spans[first], spans[second]] = packs[first].membership.T @ both @ packs[second].membership
-        if first not in by_cell:
-            by_cell[first] = both.sum(axis=3)
-        if second not in by_cell and second == len(packs) - 1:
-            by_cell[second] = both.sum(axis=2)
+        by_cell_and_edge = both @ packs[second].membership
+        counts[..., spans[first], spans[second]] = packs[first].membership.T @ by_cell_and_edge
+        if not by_cell:
+            by_cell[0] = both.sum(axis=2)
+        if second == 0:  # This pack starts with the shared edges.
+            by_cell[first] = by_cell_and_edge[..., ALL_ROWS]
     for place, pack in enumerate(packs):
-        span = spans[place]
-        within_pack = (pack.membership.T * by_cell[place][..., None, :]) @ pack.membership
-        # Tallies of different rows are subtracted, so which entries are zero must not depend on the packs.
-        counts[..., span, span] = np.triu(within_pack)
-        counts[..., span, -1] = by_cell[place] @ pack.membership
-    if packs:
-        counts[..., -1, -1] = by_cell[0].sum(axis=2)
-    else:
-        counter.keys[:] = own.cell_of_row
-        counts[..., -1, -1] = counter.count(own.cells)
-    return counts
+        in_edge = pack.membership.T * by_cell[place][..., None, :]
+        counts[..., spans[place], spans[place]] = in_edge @ pack.membership
+    tally[:, ALL_ROWS] = tally[:, :, ALL_ROWS]  # This edge belongs to every axis, so it may come first too.
+    return tally
 
 
 def _count_pairs_of_packs(
     own: _Pack, packs: Sequence[_Pack], counter: KeyCounter
-) -> Iterator[tuple[int, int, NDArray[np.floating]]]:
-    """Yield the places of two packs, and the rows by outcome, own band and cell of each.
+) -> Iterator[tuple[int, int, Tally]]:
+    """Yield the places of a pack and of one before it, and the rows by outcome, own band and cell of each.
 
     A lone pack is paired with itself.
     """
-    if not packs:
-        return
-    # A key has three digits: the own band and the two cells. Changing one is quicker than making a new key.
+    # A key has three digits: the own band and the two cells. The first two serve several passes.
     base = max(pack.cells for pack in packs)
-    digit_type = np.min_scalar_type(-base)  # The shortest that holds the difference of two digits.
-    middle_unit = np.min_scalar_type(-(base**2) - 1).type(base)
-    digits = [pack.cell_of_row.astype(digit_type) for pack in packs]
-    np.multiply(own.cell_of_row, np.int32(base**2), out=counter.keys)
-    middle = last = np.zeros_like(digits[0])
-    pairs = combinations(range(len(packs)), 2) if len(packs) > 1 else [(0, 0)]
-    for first, second in pairs:
-        if middle is not digits[first]:
-            counter.keys += (digits[first] - middle) * middle_unit
-            middle = digits[first]
-        counter.keys += digits[second] - last
-        last = digits[second]
-        both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
-        yield first, second, both[..., : packs[first].cells, : packs[second].cells]
-
-
-def _running_sums(counts: Tally) -> Tally:
-    """Sum along each axis of bands, from a first entry of zero. Sums may wrap, and differences undo that."""
-    sums = np.pad(counts, [(0, 0), (1, 0), (1, 0), (1, 0)])
-    np.cumsum(sums, axis=3, out=sums)
-    for axis in (1, 2):  # On these, adding whole slices is several times quicker than `cumsum`.
-        for before, after in pairwise(np.moveaxis(sums, axis, 0)):
-            after += before
-    return sums
+    own_digit = own.cell_of_row * base
+    two_digits = np.empty_like(own_digit)
+    firsts = range(1, len(packs)) if len(packs) > 1 else [0]
+    for first in firsts:
+        np.add(own_digit, packs[first].cell_of_row, out=two_digits)
+        two_digits *= base
+        for second in range(max(first, 1)):
+            np.add(two_digits, packs[second].cell_of_row, out=counter.keys)
+            both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
+            yield first, second, both[..., : packs[first].cells, : packs[second].cells]
