@@ -20,6 +20,7 @@ Claim = dict[str, Any]
 Figures = dict[str, float]
 
 _MEMORY = "Peak memory"
+_RUNS = 3
 
 
 def run(scratch: Path, quick: bool) -> list[ResultTable]:
@@ -62,19 +63,27 @@ def _compared(scratch: Path, claims: list[Claim]) -> Iterator[list[str]]:
 
 def _measure(python: Command, method: str, scratch: Path, claims: list[Claim]) -> tuple[Figures, list[Any]]:
     """Return the figures by their names, and the result of each claim."""
+    runs = [_run_once(python, method, scratch) for _ in range(_RUNS)]
+    seconds = np.array([answers["seconds"] for answers in runs])
+    kinds = np.array([claim["kind"] for claim in claims])
+    figures = {}
+    for kind in ("Absolute", "Relative"):
+        usual = np.median(seconds[:, kinds == kind], axis=0)
+        figures[f"{kind} claim: median"] = median(usual)
+        figures[f"{kind} claim: worst"] = max(usual)
+    figures["Slowest single timing"] = seconds.max()
+    figures["Preparing, once"] = median(answers["preparing"] for answers in runs)
+    figures[_MEMORY] = max(answers["memory"] for answers in runs)
+    return figures, runs[0]["results"]
+
+
+def _run_once(python: Command, method: str, scratch: Path) -> dict[str, Any]:
+    """Put the claims to a new process, which remembers nothing of an earlier run."""
     answered = scratch / "answers.json"
     arguments: Command = [scratch / "table.npz", method, scratch / "claims.json", answered]
     cost = execute([*python, "-m", "benchmarks.claim_timer", *arguments])
-    answers = json.loads(answered.read_text())
-    figures = {}
-    for kind in ("Absolute", "Relative"):
-        timed = zip(claims, answers["seconds"], strict=True)
-        of_kind = [seconds for claim, seconds in timed if claim["kind"] == kind]
-        figures[f"{kind} claim: median"] = median(of_kind)
-        figures[f"{kind} claim: worst"] = max(of_kind)
-    figures["Preparing, once"] = answers["preparing"]
-    figures[_MEMORY] = cost.memory
-    return figures, answers["results"]
+    answers: dict[str, Any] = json.loads(answered.read_text())
+    return answers | {"memory": cost.memory}
 
 
 def _claims(dataset: Dataset, cases: int) -> Iterator[Claim]:
