@@ -72,7 +72,7 @@ def _measure(folder: Path, rows: int, quick: bool) -> tuple[dict[str, float], st
         figures[f"{kind.capitalize()}: median"] = median(timings[kind])
         figures[f"{kind.capitalize()}: worst"] = max(timings[kind])
     figures |= {f"{name.partition(',')[0]}: peak memory": cost.memory for name, cost in costs.items()}
-    return figures | {"Worker memory after the claims": memory}, _inexact(folder)
+    return figures | {"The server's memory after the claims": memory}, _inexact(folder)
 
 
 def _inexact(folder: Path) -> str:

@@ -1,13 +1,12 @@
 """Spread independent pieces of work over the processor's cores, with the same results on any number.
 
 Preparing a case is mostly Python's own work, which threads can't share. So its workers are forked copies of
-the process, which start at once and share the table's memory. Only Linux forks safely, and other systems use
-one core.
+the process, which start at once and share the table's memory. Only Linux forks safely, so other systems
+prepare cases on one core. Counting rows is NumPy's and SciPy's work, which threads share on any system.
 """
 
 import os
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +18,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from contestlab.errors import UserError
-from contestlab.forks import forked
+from contestlab.forks import forked, may_fork
 from contestlab.progress import Progress, silent
 
 CORES_VARIABLE = "CONTESTLAB_CORES"
@@ -45,6 +44,11 @@ def workers() -> int:
     return int(chosen)
 
 
+def check_cores() -> None:
+    """Refuse a wrong setting now. A server would otherwise meet it only when someone makes a large claim."""
+    workers()
+
+
 def side_by_side(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], what: str, progress: Progress = silent
 ) -> list[Result]:
@@ -52,12 +56,13 @@ def side_by_side(
 
     If pieces fail, the error is that of the first, as it would be in a loop. No worker outlives the call.
     """
-    count = workers() if _may_fork() else 1
+    count = workers()
     results: list[Result] = []
     with one_library_thread():
         start = time.perf_counter()
         while len(results) < len(pieces):
-            if count > 1 and _is_worth_forking(time.perf_counter() - start, len(results), len(pieces)):
+            seconds = time.perf_counter() - start
+            if count > 1 and _is_worth_forking(seconds, len(results), len(pieces)) and may_fork():
                 return results + _in_turns(work, pieces, len(results), count, partial(progress, what))
             progress(what, len(results), len(pieces))
             results.append(work(pieces[len(results)]))
@@ -86,11 +91,6 @@ def _in_turns(
             report(place, len(pieces))
             results.append(next(sources[(place - done) % count]))
         return results
-
-
-def _may_fork() -> bool:
-    """In a server, other threads may hold locks that a copy of the process would wait on for ever."""
-    return sys.platform == "linux" and threading.current_thread() is threading.main_thread()
 
 
 def one_by_one(

@@ -1,58 +1,103 @@
-"""Have a forked copy of this process do some work. For Linux only."""
+"""Have a forked copy of this process do some work, where that is safe."""
 
 import os
 import signal
+import sys
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
-from typing import NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
+
+BYSTANDER = "contestlab-bystander"
+"""The name for a thread that holds no lock which a copy could need, such as one that only shows progress."""
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+
+
+class _Copy(NamedTuple):
+    process: int
+    receiving: Connection
+
+
+def may_fork() -> bool:
+    """Say whether a copy would be safe now. It would wait for ever on a lock that another thread holds."""
+    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
+        return False
+    others = [thread for thread in threading.enumerate() if thread is not threading.main_thread()]
+    return all(thread.name == BYSTANDER for thread in others)
 
 
 @contextmanager
 def forked(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Iterator[Result]]:
     """Start a copy on the pieces, and give its results in order. The copy ends with the block.
 
-    If the copy can't start, fails or is killed, this process does the remaining pieces. So an error is raised
-    here, with its own traceback.
+    If the copy can't start, fails, warns or is killed, this process does the remaining pieces. So an error or
+    a warning is raised here, with its own traceback.
     """
-    receiving, sending = Pipe(duplex=False)
-    copy = _fork()
-    if copy == 0:
-        receiving.close()
-        _work_and_exit(work, pieces, sending)
     try:
-        sending.close()
-        yield _results(work, pieces, receiving)
+        copy = _start(work, pieces)
+    except OSError:  # The system has no process or no pipe to spare.
+        copy = None
+    if copy is None:
+        yield map(work, pieces)
+        return
+    try:
+        yield _results(work, pieces, copy.receiving)
     finally:
-        receiving.close()
-        if copy:
-            os.kill(copy, signal.SIGKILL)
-            os.waitpid(copy, 0)
+        _end(copy)
 
 
-def _fork() -> int | None:
-    """Return the copy's id here and 0 in the copy, or None if the system refuses."""
-    with warnings.catch_warnings():
-        # Python warns if there is another thread, such as a progress bar's. The copy shares no lock with it.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        try:
-            return os.fork()
-        except OSError:
-            return None
+def _start(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> _Copy:
+    original = os.getpid()
+    receiving, sending = Pipe(duplex=False)
+    with sending:
+        with warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore", DeprecationWarning
+            )  # Python warns of any thread, a bystander too.
+            process = os.fork()
+        if process == 0:
+            _work_and_exit(work, pieces, sending, original)
+    return _Copy(process, receiving)
 
 
-def _work_and_exit(work: Callable[[Piece], Result], pieces: Sequence[Piece], sending: Connection) -> NoReturn:
-    """If the original is killed, sending fails, and so the copy ends too."""
+def _work_and_exit(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], sending: Connection, original: int
+) -> NoReturn:
     try:
-        warnings.simplefilter("ignore")  # Printing one would take the progress bar's lock.
+        threading.Thread(target=_exit_with, args=(original,), daemon=True).start()
+        warnings.showwarning = _exit  # Printing one could need a lock that a bystander held.
         for piece in pieces:
             sending.send(work(piece))
     finally:
-        os._exit(0)  # The copy must not tidy up the original's files and connections.
+        _exit()
+
+
+def _exit_with(original: int) -> NoReturn:
+    """An original that is killed outright can't end its copies, so each watches for that itself."""
+    while os.getppid() == original:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    _exit()
+
+
+def _exit(*ignored: object, **also_ignored: object) -> NoReturn:
+    """End a copy at once. It must not tidy up the original's files and connections."""
+    os._exit(0)
+
+
+def _end(copy: _Copy) -> None:
+    copy.receiving.close()
+    # Where SIGCHLD is ignored, a copy vanishes as it ends. Its id may then be another process's.
+    with suppress(ChildProcessError, ProcessLookupError):
+        ended, _ = os.waitpid(copy.process, os.WNOHANG)
+        if not ended:
+            os.kill(copy.process, signal.SIGKILL)
+            os.waitpid(copy.process, 0)
 
 
 def _results(

@@ -41,7 +41,7 @@ def read(axes, point, counted):
 @pytest.mark.parametrize("by_subtraction", [False, True])
 @pytest.mark.parametrize("largest_pack", [1, 6, 20, 128])
 def test_every_group_has_the_rows_that_meet_it(largest_pack, by_subtraction, monkeypatch):
-    monkeypatch.setattr(groups_module, "_CHOICES_AT_ONCE", 7)
+    monkeypatch.setattr(groups_module, "_TAILS_AT_ONCE", 7)
     random = np.random.default_rng(largest_pack)
     dataset = table_of_unequal_axes(random)
     point = dataset.point_of_row(0)

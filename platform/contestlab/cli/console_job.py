@@ -17,6 +17,7 @@ import click
 from contestlab.cli import main as contestlab
 from contestlab.cli.output import show_progress
 from contestlab.errors import UserError
+from contestlab.forks import BYSTANDER
 from contestlab.store.db.errors import describe
 from contestlab.store.export import export
 from contestlab.store.monitoring.overview import data_version
@@ -34,7 +35,7 @@ def run(folder: Path, job: Job) -> None:
     if order is None:
         return
     with closing(locks.share(job.alive)):
-        threading.Thread(target=_stop_when_discarded, args=(job,), daemon=True).start()
+        threading.Thread(target=_stop_when_discarded, args=(job,), name=BYSTANDER, daemon=True).start()
         try:
             _work(folder, job, order)
             _await_collection(folder, job, order)

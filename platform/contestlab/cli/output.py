@@ -22,8 +22,10 @@ from rich.progress import (
 from rich.progress import Progress as Bar
 from rich.text import Text
 
+from contestlab.forks import BYSTANDER
 from contestlab.progress import Pace, Progress
 
+_REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 2
 _LATER_LOG_SECONDS = 10
 _FREQUENT_LINES = 15
@@ -99,10 +101,11 @@ def _bar(first: str) -> Iterator[Progress]:
         TimeElapsedColumn(),
         _TimeLeftColumn(pace),
         console=Console(stderr=True),
+        auto_refresh=False,
         transient=True,
         redirect_stdout=False,
     )
-    with bar:
+    with bar, _redrawing(bar):
         bar.add_task(first, total=None)
         (task,) = bar.tasks
 
@@ -114,6 +117,24 @@ def _bar(first: str) -> Iterator[Progress]:
             task.total = total or None
 
         yield report
+
+
+@contextmanager
+def _redrawing(bar: Bar) -> Iterator[None]:
+    """Keep the bar moving. Rich's own thread for that would count as a reason not to fork workers."""
+    finished = threading.Event()
+
+    def redraw() -> None:
+        while not finished.wait(_REDRAW_SECONDS):
+            bar.refresh()
+
+    thread = threading.Thread(target=redraw, name=BYSTANDER, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
 
 
 @contextmanager
@@ -132,7 +153,7 @@ def _log_lines(first: str) -> Iterator[Progress]:
                 said = line
                 lines += 1
 
-    threading.Thread(target=announce, daemon=True).start()
+    threading.Thread(target=announce, name=BYSTANDER, daemon=True).start()
     try:
         yield pace.report
     finally:

@@ -2,19 +2,24 @@
 
 import os
 import signal
+import subprocess
 import sys
+import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 import pytest
 
-from contestlab import UserError, cores
+from contestlab import UserError, cores, forks
+from contestlab.cli import output
 from contestlab.cores import CORES_VARIABLE, side_by_side
 from contestlab.study.bank.building import build_bank
 from contestlab.study.review.checks import checks_at_launch
 from tests.support.plugins import ASK, write_plugin
+from tests.support.postgres import free_port
 from tests.support.studies import FACTORIAL, SMALL, cli, write_csv, write_study
 
 KINDS = ("absolute", "relative", "counterfactual", "neighbours")
@@ -31,11 +36,26 @@ def decide(cases):
     assert threading.current_thread() is threading.main_thread()
     return (cases.income > 25).map({True: "yes", False: "no"})
 """
+KILLED_IN_MID_WORK = """
+import os, time
+from contestlab import cores
+
+def work(piece):
+    if piece == 4:
+        os.kill(os.getpid(), 9)
+    time.sleep(0 if piece < 4 else 90)
+
+cores._SECONDS_WORTH_FORKING = 0
+cores.side_by_side(work, range(7), "Working")
+"""
 
 
 @pytest.fixture(autouse=True)
 def _fork_even_for_short_work(monkeypatch):
     monkeypatch.setattr(cores, "_SECONDS_WORTH_FORKING", 0)
+    for thread in threading.enumerate():  # Other tests may have left idle threads behind.
+        if thread is not threading.main_thread():
+            monkeypatch.setattr(thread, "name", forks.BYSTANDER)
 
 
 @pytest.fixture
@@ -92,10 +112,11 @@ def test_a_researchers_own_code_gets_its_cases_in_order_in_the_main_thread(folde
     assert bank.to_json() == built_by(1, folder, monkeypatch).to_json()
 
 
-@pytest.mark.parametrize("setting", ["0", "two", "-1"])
-def test_a_wrong_number_of_workers_is_explained(setting, folder, monkeypatch):
+@pytest.mark.parametrize(("command", "setting"), [("launch", "0"), ("serve", "two"), ("desk", "-1")])
+def test_a_wrong_number_of_workers_is_explained(command, setting, folder, monkeypatch):
     monkeypatch.setenv(CORES_VARIABLE, setting)
-    said = cli("launch", write_study(folder, SMALL, {}), fails=True)
+    options = [] if command == "launch" else ["--port", free_port()]
+    said = cli(command, write_study(folder, SMALL, {}), *options, fails=True)
     assert f'{CORES_VARIABLE} is "{setting}". Set it to a whole number' in said
 
 
@@ -107,6 +128,10 @@ def three_cores(monkeypatch):
     before = set(psutil.Process().children())
     yield
     assert set(psutil.Process().children()) <= before
+
+
+def processes_at_work():
+    return set(side_by_side(lambda piece: os.getpid(), range(20), "Working"))
 
 
 def test_pieces_are_shared_among_processes_and_come_back_in_order(three_cores):
@@ -148,3 +173,51 @@ def test_a_servers_thread_never_forks(three_cores):
     with ThreadPoolExecutor(1) as thread:
         processes = thread.submit(side_by_side, lambda piece: os.getpid(), range(9), "Working").result()
     assert set(processes) == {os.getpid()}
+
+
+def test_nothing_forks_while_another_thread_may_hold_a_lock(three_cores):
+    with ThreadPoolExecutor(1) as other:
+        other.submit(print).result()
+        assert processes_at_work() == {os.getpid()}
+    assert len(processes_at_work()) == 3
+
+
+@pytest.mark.parametrize("show", [output._bar, output._log_lines])
+def test_showing_progress_does_not_prevent_forking(show, three_cores, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    with show("Working"):
+        assert len(processes_at_work()) == 3
+
+
+def test_a_program_that_ignores_its_childrens_ends_still_gets_the_results(three_cores):
+    handler = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert len(processes_at_work()) == 3
+    finally:
+        signal.signal(signal.SIGCHLD, handler)
+
+
+def test_without_a_pipe_to_spare_one_process_does_everything(three_cores, monkeypatch):
+    def no_pipe(duplex):
+        raise OSError("Too many open files")
+
+    monkeypatch.setattr(forks, "Pipe", no_pipe)
+    assert processes_at_work() == {os.getpid()}
+
+
+def test_a_workers_warning_is_raised_as_it_would_be_on_one_core(three_cores):
+    def work(piece):
+        if piece == 8:
+            warnings.warn("Piece 8 is odd.", stacklevel=1)
+        return piece
+
+    with pytest.warns(UserWarning, match="Piece 8"):
+        assert side_by_side(work, range(20), "Working") == list(range(20))
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="Piece 8"):
+        side_by_side(work, range(20), "Working")
+
+
+def test_busy_workers_end_when_their_original_is_killed(three_cores):
+    # The output stays open for as long as any worker lives, and each would sleep beyond the time limit.
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_MID_WORK], capture_output=True, timeout=60)
+    assert killed.returncode == -signal.SIGKILL

@@ -9,6 +9,7 @@ import click
 
 from contestlab.cli.options import folder_argument, host_option, port_option
 from contestlab.cli.output import print_note, print_notes, show_progress
+from contestlab.cores import check_cores
 from contestlab.evidence.verdict import Method
 from contestlab.listening import check_address
 from contestlab.store import lifecycle
@@ -35,6 +36,7 @@ def serve(
     """Serve the study in FOLDER and its console. CONTESTLAB_DATABASE_URL selects PostgreSQL."""
     path = prefix.chosen(path)
     address = check_address(host, port, path)
+    check_cores()
     with open_database(folder) as database:
         lifecycle.freeze_code(database, folder)
         study = lifecycle.header(database)
@@ -71,6 +73,7 @@ def desk(
 
     path = prefix.chosen(path)
     address = check_address(host, port, path)
+    check_cores()
     with open_database(folder) as database, show_progress("Training the model"):
         study = lifecycle.header(database)
         notes = Desk(folder).notes  # It is built here too, so that a mistake shows now and not in a worker.

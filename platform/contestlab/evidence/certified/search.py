@@ -174,7 +174,11 @@ def _may_pass(bar: float, counts: Floats, covers: Floats, risk: float) -> Ints:
 
 
 def _far_enough_above(bar: float, counts: Tally, covers: Tally, risk: float) -> Ints:
-    """A cheaper and more lenient form of `_may_pass`: KL is at most Pearson's chi-squared distance."""
+    """A cheaper and more lenient form of `_may_pass`.
+
+    KL is at most Pearson's distance, (ratio - bar)² / (bar * (1 - bar)). Putting that in its place and
+    solving for the count gives count > cover * bar + z * sqrt(cover * bar * (1 - bar) / 2).
+    """
     z = -float(ndtri(max(risk, sys.float_info.min)))
     spread = z * math.sqrt(bar * (1 - bar) / 2)
     lenience = 1 - _ROUGHNESS

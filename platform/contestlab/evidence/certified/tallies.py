@@ -1,11 +1,12 @@
 """Count rows by their bands on every three features, so that no group needs a pass over the rows.
 
-The *tally* of an axis has four indices: the outcome, two *edges* of later axes, and the axis's own band. An
-edge stands for the rows in some first bands of its axis, so the rows in consecutive bands are the difference
-of two edges. Edge 0 has no rows and edge 1 has all, and these two serve every axis. The other edges follow,
-from the last axis backwards, so that an edge has the same number in every tally.
+An *edge* of an axis stands for all its rows below some band. With age cut at 25, 35 and 45, one edge is
+"under 25" and another is "under 45". The rows aged 25 to 44 are the difference of those two.
 
-Of two edges on different axes, that of the earlier axis comes first. Entries in the other order mean nothing.
+The *tally* of an axis has four indices: the outcome, two edges of later axes, and the axis's own band. Edge 0
+has no rows and edge 1 has all, and these two serve every axis. The others are numbered from the last axis
+backwards, so that an edge has the same number in every tally. For edges of two different axes, the left index
+takes the one with the higher number. Entries in the other order mean nothing.
 """
 
 import math
@@ -27,6 +28,7 @@ Tally = NDArray[np.floating]
 NO_ROWS = 0
 ALL_ROWS = 1
 _SHARED_EDGES = 2
+_PACK_OF_SHARED_EDGES = 0
 
 _SMALLEST_PACK = 20
 _LARGEST_PACK = 128
@@ -56,7 +58,7 @@ class _Pack:
 
 
 def number_edges(axes: Sequence[Axis]) -> list[list[int]]:
-    """For each axis, return the edges that stand for its first 0, 1, 2... bands."""
+    """For each axis, return the edges that hold its lowest 0, 1, 2... bands."""
     numbered = []
     first_free = _SHARED_EDGES
     for axis in reversed(axes):
@@ -121,37 +123,43 @@ def _count_edges(own: _Pack, packs: Sequence[_Pack], counter: KeyCounter) -> Tal
     spans = [slice(start, stop) for start, stop in pairwise(borders)]
     tally = np.zeros((2, borders[-1], borders[-1], own.cells), dtype=own.membership.dtype)
     counts = tally.transpose(0, 3, 1, 2)  # The same memory, with the indices in the order of the passes.
-    by_cell: dict[int, Tally] = {}  # For each pack alone, its rows by outcome, own band and cell.
-    for first, second, both in _count_pairs_of_packs(own, packs, counter):
-        by_cell_and_edge = both @ packs[second].membership
-        counts[..., spans[first], spans[second]] = packs[first].membership.T @ by_cell_and_edge
-        if not by_cell:
-            by_cell[0] = both.sum(axis=2)
-        if second == 0:  # This pack starts with the shared edges.
-            by_cell[first] = by_cell_and_edge[..., ALL_ROWS]
+
+    # Edges of two different packs need a pass over the rows. Summing out one pack leaves the other alone.
+    alone: dict[int, Tally] = {}
+    for left, right, both in _count_pairs_of_packs(own, packs, counter):
+        by_cell_and_edge = both @ packs[right].membership
+        counts[..., spans[left], spans[right]] = packs[left].membership.T @ by_cell_and_edge
+        if right == _PACK_OF_SHARED_EDGES:
+            alone[left] = by_cell_and_edge[..., ALL_ROWS]
+        if right not in alone:
+            alone[right] = both.sum(axis=2)
+
+    # Edges of one pack need only that pack's own counts.
     for place, pack in enumerate(packs):
-        in_edge = pack.membership.T * by_cell[place][..., None, :]
-        counts[..., spans[place], spans[place]] = in_edge @ pack.membership
-    tally[:, ALL_ROWS] = tally[:, :, ALL_ROWS]  # This edge belongs to every axis, so it may come first too.
+        by_edge_and_cell = pack.membership.T * alone[place][..., None, :]
+        counts[..., spans[place], spans[place]] = by_edge_and_cell @ pack.membership
+
+    # The edge of all rows belongs to every axis, so it may stand on the left too.
+    tally[:, ALL_ROWS] = tally[:, :, ALL_ROWS]
     return tally
 
 
 def _count_pairs_of_packs(
     own: _Pack, packs: Sequence[_Pack], counter: KeyCounter
 ) -> Iterator[tuple[int, int, Tally]]:
-    """Yield the places of a pack and of one before it, and the rows by outcome, own band and cell of each.
-
-    A lone pack is paired with itself.
-    """
+    """Yield the places of two packs, the higher on the left, and the rows by outcome, own band and cells."""
+    pairs = [(left, right) for left in range(len(packs)) for right in range(left)]
+    if not pairs:  # A lone pack is paired with itself.
+        pairs = [(0, 0)]
     # A key has three digits: the own band and the two cells. The first two serve several passes.
     base = max(pack.cells for pack in packs)
     own_digit = own.cell_of_row * base
     two_digits = np.empty_like(own_digit)
-    firsts = range(1, len(packs)) if len(packs) > 1 else [0]
-    for first in firsts:
-        np.add(own_digit, packs[first].cell_of_row, out=two_digits)
-        two_digits *= base
-        for second in range(max(first, 1)):
-            np.add(two_digits, packs[second].cell_of_row, out=counter.keys)
-            both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
-            yield first, second, both[..., : packs[first].cells, : packs[second].cells]
+    for left, right in pairs:
+        is_new_left = right == 0
+        if is_new_left:
+            np.add(own_digit, packs[left].cell_of_row, out=two_digits)
+            two_digits *= base
+        np.add(two_digits, packs[right].cell_of_row, out=counter.keys)
+        both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
+        yield left, right, both[..., : packs[left].cells, : packs[right].cells]

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import islice
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -107,8 +107,12 @@ class Measurer:
             openers = ~np.concatenate([meeting(self._features, missed_by[None], [one]) for one in candidates])
         attempts: dict[frozenset[int], MeasuredRule] = {}
         tested = 0
-        searches = self._searches(candidates, favourable, risk, openers)
-        for (caution, share_of_risk), (sample, search) in zip(_ATTEMPTS, searches, strict=False):
+        sample = self._first_sample
+        search = self._search(sample, candidates, favourable, risk, openers)
+        for retries, (caution, share_of_risk) in enumerate(_ATTEMPTS):
+            if retries and sample is not self.whole_sample:
+                sample = self.whole_sample
+                search = self._search(sample, candidates, favourable, risk, openers)
             picks = search.best(caution)
             if picks is None or frozenset(picks) in attempts:
                 continue
@@ -124,20 +128,16 @@ class Measurer:
         queries = len(sample.cases) + tested
         return best._replace(measurement=replace(best.measurement, queries=queries))
 
-    def _searches(
-        self, candidates: list[Condition], favourable: bool, risk: float, openers: Bools | None
-    ) -> Iterator[tuple[Sample, Search]]:
-        """Yield the sample and the search of each attempt. Only the first does without the whole sample."""
-
-        def search_on(sample: Sample) -> Search:
-            meets = np.array([meeting(self._features, sample.cases, [one]) for one in candidates])
-            return Search(meets, sample.decisions == favourable, self._goal(risk, len(sample.cases)), openers)
-
-        search = search_on(self._first_sample)
-        yield self._first_sample, search
-        if self.whole_sample is not self._first_sample:
-            search = search_on(self.whole_sample)
-        yield from repeat((self.whole_sample, search))
+    def _search(
+        self,
+        sample: Sample,
+        candidates: list[Condition],
+        favourable: bool,
+        risk: float,
+        openers: Bools | None,
+    ) -> Search:
+        meets = np.array([meeting(self._features, sample.cases, [one]) for one in candidates])
+        return Search(meets, sample.decisions == favourable, self._goal(risk, len(sample.cases)), openers)
 
     def _goal(self, risk: float, cases: int) -> Goal:
         """Aim above the wanted precision by as much as the test's bound will lie below what it sees."""
