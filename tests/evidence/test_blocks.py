@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from contestlab.evidence import Engine, Pairs, Thresholds, blocks, pairs, profiles
+from contestlab.evidence import Engine, Pairs, Thresholds, blocks, pair_samples, pairs, profiles
 from contestlab.evidence.counting import KeyCounter
 from contestlab.tables import Feature
 from tests.support.datasets import compas, dataset_of
@@ -114,12 +114,13 @@ def test_an_estimate_counts_exactly_the_seeded_pairs():
     dataset = dataset_of(columns, columns.sum(axis=0) > 1)
     wanted_rows = np.flatnonzero(dataset.favourable)
     random = np.random.default_rng(0)
-    xs = random.integers(len(dataset), size=pairs._SAMPLED_PAIRS)
-    ys = random.choice(wanted_rows, pairs._SAMPLED_PAIRS)
+    xs = random.integers(len(dataset), size=pair_samples._SAMPLED_PAIRS)
+    ys = random.choice(wanted_rows, pair_samples._SAMPLED_PAIRS)
     met = (xs != ys) & (columns[0, xs] >= columns[0, ys]) & (columns[1, xs] <= columns[1, ys])
     scale = len(dataset) * len(wanted_rows) / len(xs)
     expected = Pairs(round(met.sum() * scale), round(dataset.favourable[xs[met]].sum() * scale), exact=False)
     assert Engine(dataset).pairs({"x0": ">=", "x1": "<="}, True) == expected
+    assert pairs.count_pairs(dataset.codes, dataset.favourable, ((0, ">="), (1, "<="))) == expected
 
 
 def test_a_counter_counts_the_keys_last_written():

@@ -1,9 +1,10 @@
 """Answer a claim with evidence for both sides."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
@@ -16,11 +17,10 @@ from contestlab.evidence.claims import checked
 from contestlab.evidence.counting import ROWS_FOR_THREADS
 from contestlab.evidence.pairs import (
     Comparison,
+    PairCounter,
     Pairs,
     comparable_rows,
     compared_codes,
-    pairs_in,
-    prepare_samples,
     without_row,
 )
 from contestlab.evidence.profiles import Bins, ProfileIndex, Profiles, Span, count_profiles, has_many_profiles
@@ -36,6 +36,8 @@ CaseOrRow = Mapping[str, object] | int
 """Values by feature, or the place of a row (from 0). A case's own row is never counted."""
 Claim = str | Sequence[Sequence[object]]
 """Conditions that the case meets, as typed text or as a list like `[["age", ">=", 39]]`."""
+
+_Found = TypeVar("_Found")
 
 _OPPOSITE: dict[Op, Op] = {">=": "<=", "<=": ">=", "=": "="}
 _NOT_WORTH_A_CONDITION = 0.01
@@ -72,20 +74,18 @@ class Engine:
         self.thresholds = Thresholds() if thresholds is None else thresholds
         self._higher_is_better = dict(higher_is_better) if higher_is_better else {}
         training = dataset.training
+        self._is_small = len(training) < ROWS_FOR_THREADS
         self._favourable_rows = int(np.count_nonzero(training.favourable))
         # Every claim on a case is weighed against its evidence without a claim.
         self._search_unclaimed = lru_cache(1024)(self._certify_unclaimed)
-        # Many cases ask for the same comparison, so the counts for each outcome are remembered.
-        self._pair_counters = {
-            wanted: lru_cache(512)(partial(pairs_in, training, wanted)) for wanted in (False, True)
-        }
+        self._pair_counters = {wanted: PairCounter(training, wanted) for wanted in (False, True)}
 
     def prepare(self) -> None:
         """Build now what all cases share, so that the first claim on a large table doesn't wait for it."""
         some_case = self.dataset.case(self.dataset.point_of_row(0))
         self.challenge(some_case, True)
-        self.comparable(some_case, True, comparator=0)
-        prepare_samples(self.dataset.training)
+        for favourable, counter in self._pair_counters.items():
+            counter.prepare(tuple(enumerate(self._towards(favourable))))
 
     def point(self, case: CaseOrRow) -> Floats:
         """Return the case as one number for each feature."""
@@ -110,8 +110,10 @@ class Engine:
         conditions, rows, search = self._start(case, claim)
         totals = rows.totals(favourable)
         claimed = Evidence(conditions, totals.cover, totals.count)
-        challenge = search.evidence(rows, favourable)
-        justification = search.evidence(rows, not favourable)
+        other_search = search if self._is_small else self._search_for(case)  # Threads don't share a search.
+        with self._meanwhile(partial(other_search.evidence, rows, not favourable)) as wait_for_justification:
+            challenge = search.evidence(rows, favourable)
+            justification = wait_for_justification()
         verdict = judge(claimed, challenge, justification, self.thresholds)
         return Result(claim=claimed, challenge=challenge, justification=justification, verdict=verdict)
 
@@ -119,7 +121,7 @@ class Engine:
         """Return the trade-off between cover and ratio among single conditions added to the claim."""
         point = self.point(case)
         rows = self._other_profiles_meeting(case, checked(self.dataset.features, point, claim))
-        return Search(self.dataset.features, point, self.thresholds).front(rows, favourable)
+        return self._search_for(case).front(rows, favourable)
 
     def strongest(self, case: CaseOrRow, favourable: bool) -> list[Condition]:
         """Suggest the claim that argues best for the wanted outcome.
@@ -155,10 +157,8 @@ class Engine:
         point = self.point(case)
         comparator_point = self.dataset.point_of_row(comparator)
         conditions = []
-        for feature, op, number in zip(features, self._towards_favourable, comparator_point, strict=True):
-            towards_wanted = op if favourable else _OPPOSITE[op]
-            if number in feature.states:
-                towards_wanted = "="
+        for feature, op, number in zip(features, self._towards(favourable), comparator_point, strict=True):
+            towards_wanted = "=" if number in feature.states else op
             condition = Condition(feature.name, towards_wanted, feature.value(number))
             if satisfies(features, point, [condition]):
                 conditions.append(condition)
@@ -179,9 +179,7 @@ class Engine:
         if on is not None:
             claim = self._only_on(claim, on)
         how = {condition.feature: condition.op for condition in claim}
-        if len(self.dataset) < ROWS_FOR_THREADS:
-            return replace(self.challenge(case, favourable, claim), pairs=self.pairs(how, favourable, case))
-        with meanwhile(partial(self.pairs, how, favourable, case)) as wait_for_pairs:
+        with self._meanwhile(partial(self.pairs, how, favourable, case)) as wait_for_pairs:
             result = self.challenge(case, favourable, claim)
             return replace(result, pairs=wait_for_pairs())
 
@@ -190,7 +188,7 @@ class Engine:
         training = self.dataset.training
         by_place = [(find_feature(training.features, name), op) for name, op in how.items()]
         comparison: Comparison = tuple(sorted(by_place))
-        pairs = self._pair_counters[favourable](comparison)
+        pairs = self._pair_counters[favourable].count(comparison)
         own_row = self._own_row(case)
         if own_row is None or not pairs.exact:
             return pairs
@@ -203,6 +201,10 @@ class Engine:
         place_among_kept = int(np.count_nonzero(kept[:own_row]))
         codes = compared_codes(training, comparison, kept)
         return without_row(pairs, codes, wanted.compress(kept), comparison, row=place_among_kept)
+
+    def _meanwhile(self, work: Callable[[], _Found]) -> AbstractContextManager[Callable[[], _Found]]:
+        """Start work in a thread if the table is large. Otherwise it is done when its result is asked for."""
+        return nullcontext(work) if self._is_small else meanwhile(work)
 
     def _certified_challenge(self, case: CaseOrRow, favourable: bool, claim: Claim) -> Result:
         point = self.point(case)
@@ -257,6 +259,9 @@ class Engine:
             )
         return [condition for condition in usable if condition.feature in names]
 
+    def _towards(self, favourable: bool) -> list[Op]:
+        return [op if favourable else _OPPOSITE[op] for op in self._towards_favourable]
+
     @cached_property
     def _towards_favourable(self) -> list[Op]:
         """For each feature, the operator that means "leans at least as much to the favourable outcome".
@@ -277,11 +282,12 @@ class Engine:
         return ops
 
     def _start(self, case: CaseOrRow, claim: Claim) -> _Start:
-        features = self.dataset.features
-        point = self.point(case)
-        conditions = checked(features, point, claim)
+        conditions = checked(self.dataset.features, self.point(case), claim)
         rows = self._other_rows_meeting(case, conditions)
-        return _Start(conditions, rows, Search(features, point, self.thresholds))
+        return _Start(conditions, rows, self._search_for(case))
+
+    def _search_for(self, case: CaseOrRow) -> Search:
+        return Search(self.dataset.features, self.point(case), self.thresholds)
 
     def _other_rows_meeting(self, case: CaseOrRow, conditions: Iterable[Condition]) -> Rows:
         if self._blocks is None:

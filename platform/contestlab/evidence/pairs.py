@@ -10,17 +10,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from contestlab.evidence.pair_samples import COMPARE, PairSample, estimate_once
 from contestlab.evidence.profiles import DistinctRows, distinct
 from contestlab.tables import Dataset
 from contestlab.tables.conditions import Op
 from contestlab.tables.dataset import Codes
-from contestlab.tables.feature import Bools, Ints
+from contestlab.tables.feature import Bools
 
 _GRID_CELLS = 2_000_000
 _EXACT_COMPARISONS = 200_000_000
-_SAMPLED_PAIRS = 1_000_000
 _ROWS_AT_ONCE = 256
-_PAIRS_AT_ONCE = 50_000
 
 CodesByPlace = dict[int, Codes] | Codes
 """The codes of all features, or at least of the compared ones, by their places."""
@@ -58,23 +57,28 @@ def compared_codes(dataset: Dataset, comparison: Comparison, kept: Bools) -> Cod
     return {place: dataset.codes[place].take(rows) for place, _ in comparison}
 
 
-def pairs_in(dataset: Dataset, favourable: bool, comparison: Comparison) -> Pairs:
-    """Count the pairs among a dataset's comparable rows, where `favourable` is the wanted outcome."""
-    wanted = dataset.favourable == favourable
-    kept = comparable_rows(dataset, comparison)
-    if kept is None:
-        return count_pairs(dataset.codes, wanted, comparison)
-    return count_pairs(compared_codes(dataset, comparison, kept), wanted.compress(kept), comparison)
+class PairCounter:
+    """Counts the pairs among a dataset's comparable rows, where `favourable` is the wanted outcome."""
 
+    def __init__(self, dataset: Dataset, favourable: bool) -> None:
+        self._dataset = dataset
+        self._wanted = dataset.favourable == favourable
+        self._sample = PairSample(dataset.codes, self._wanted)
+        # Many cases ask for the same comparison.
+        self.count = lru_cache(512)(self._count)
 
-def prepare_samples(dataset: Dataset) -> None:
-    """Draw the pairs for estimates ahead of time, if the dataset is so large that it may need them."""
-    if len(dataset) ** 2 <= _EXACT_COMPARISONS:
-        return
-    favourable_rows = int(np.count_nonzero(dataset.favourable))
-    for wanted_rows in (favourable_rows, len(dataset) - favourable_rows):
-        if wanted_rows:
-            _sampled_pairs(len(dataset), wanted_rows)
+    def prepare(self, comparison: Comparison) -> None:
+        """Get ready for estimates on any of these features, if the dataset is so large that it needs them."""
+        if len(self._dataset) ** 2 > _EXACT_COMPARISONS:
+            self._sample.estimate(comparison)
+
+    def _count(self, comparison: Comparison) -> Pairs:
+        kept = comparable_rows(self._dataset, comparison)
+        if kept is not None:
+            codes = compared_codes(self._dataset, comparison, kept)
+            return count_pairs(codes, self._wanted.compress(kept), comparison)
+        exact = _count_exactly(self._dataset.codes, self._wanted, comparison)
+        return exact or Pairs(*self._sample.estimate(comparison), exact=False)
 
 
 def count_pairs(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> Pairs:
@@ -82,6 +86,14 @@ def count_pairs(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> P
 
     `wanted` says which rows have the wanted outcome.
     """
+    ops = [op for _, op in comparison]
+    columns = [codes[place] for place, _ in comparison]
+    exact = _count_exactly(codes, wanted, comparison)
+    return exact or Pairs(*estimate_once(columns, wanted, ops), exact=False)
+
+
+def _count_exactly(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> Pairs | None:
+    """Return None if that would take too long."""
     if not comparison:  # Every row is then a partner of every other.
         ys = int(np.count_nonzero(wanted))
         return Pairs(cover=ys * (len(wanted) - 1), count=ys * (ys - 1))
@@ -95,7 +107,7 @@ def count_pairs(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> P
     rows = _distinct_if_few(columns, most_rows) if max(shape) <= most_rows else None
     if rows is not None:
         return _without_self_pairs(_count_by_distinct_rows(columns, wanted, ops, rows), wanted)
-    return _estimate_from_sample(columns, wanted, ops)
+    return None
 
 
 def _distinct_if_few(columns: Columns, most: int) -> DistinctRows | None:
@@ -165,52 +177,10 @@ def _count_by_distinct_rows(columns: Columns, wanted: Bools, ops: list[Op], rows
     return Pairs(cover, count)
 
 
-def _estimate_from_sample(columns: Columns, wanted: Bools, ops: list[Op]) -> Pairs:
-    wanted_rows = np.flatnonzero(wanted)
-    if not len(wanted_rows):
-        return Pairs(0, 0)
-    xs, places_of_ys = _sampled_pairs(len(wanted), len(wanted_rows))
-    cover = 0
-    count = 0
-    for start in range(0, _SAMPLED_PAIRS, _PAIRS_AT_ONCE):
-        piece = slice(start, start + _PAIRS_AT_ONCE)
-        ys = wanted_rows.take(places_of_ys[piece])
-        paired = _xs_that_compare(columns, ops, xs[piece].astype(np.intp), ys)
-        cover += len(paired)
-        count += int(np.count_nonzero(wanted.take(paired)))
-    scale = len(wanted) * len(wanted_rows) / _SAMPLED_PAIRS
-    return Pairs(cover=round(cover * scale), count=round(count * scale), exact=False)
-
-
-@lru_cache(4)  # One sample for each outcome serves all comparisons that leave out the same rows.
-def _sampled_pairs(rows: int, wanted_rows: int) -> tuple[Codes, Codes]:
-    """Return a seeded sample of pairs: each x's place among all rows, and each y's among the wanted ones."""
-    random = np.random.default_rng(0)
-    xs = random.integers(rows, size=_SAMPLED_PAIRS)
-    ys = random.integers(wanted_rows, size=_SAMPLED_PAIRS)
-    # Rows are quicker to look up in order, and the order of the pairs changes no count.
-    packed = np.sort(ys << 32 | xs)
-    return (packed & 0xFFFFFFFF).astype(np.int32), (packed >> 32).astype(np.int32)
-
-
-def _xs_that_compare(columns: Columns, ops: list[Op], xs: Ints, ys: Ints) -> Ints:
-    """Return the x of each pair of two different rows in which x compares to y as claimed."""
-    for column, op in zip(columns, ops, strict=True):  # Each feature leaves fewer pairs to look up.
-        met = np.flatnonzero(_compares([column.take(xs)], [column.take(ys)], [op]))
-        xs = xs.take(met)
-        ys = ys.take(met)
-    return xs.compress(xs != ys)
-
-
 def _compares(xs: Columns, ys: Columns, ops: list[Op]) -> Bools:
     """Return where x compares to y as claimed. Features lie on the first axis, and other axes broadcast."""
     shapes = [column.shape for column in (*xs, *ys)]
     met = np.ones(np.broadcast_shapes(*shapes), dtype=bool)
     for x, y, op in zip(xs, ys, ops, strict=True):
-        if op == ">=":
-            met &= x >= y
-        elif op == "<=":
-            met &= x <= y
-        else:
-            met &= x == y
+        met &= COMPARE[op](x, y)
     return met

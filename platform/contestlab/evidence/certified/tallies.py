@@ -12,6 +12,7 @@ takes the one with the higher number. Entries in the other order mean nothing.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -47,6 +48,13 @@ class _Pack:
     cell_of_row: NDArray[np.int32]
     membership: NDArray[np.floating]
     """Shape (cells, the pack's edges): 1 where the cell's rows belong to the edge."""
+    previous: "_Pack | None" = None
+    """The pack before this one in a tally."""
+
+    @cached_property
+    def step(self) -> NDArray[np.int32]:
+        """What to add to each row's cell in the previous pack, to get its cell in this one."""
+        return self.cell_of_row if self.previous is None else self.cell_of_row - self.previous.cell_of_row
 
     @property
     def cells(self) -> int:
@@ -103,7 +111,7 @@ def _packs_by_axis(axes: Sequence[Axis], rows: Ints) -> Iterator[list[_Pack]]:
     for axis in reversed(axes):
         bands = np.arange(axis.size)
         is_before_edge = bands[:, None] < bands[1:]
-        own = _Pack(axis.band_of_row.take(rows).astype(np.int32), is_before_edge.astype(kind))
+        own = _Pack(axis.band_of_row.take(rows).astype(np.int32), is_before_edge.astype(kind), later[-1])
         yield [own, *later]
         if later[-1].cells * own.cells <= largest_pack:
             later[-1] = _joined(later[-1], own)
@@ -114,7 +122,8 @@ def _packs_by_axis(axes: Sequence[Axis], rows: Ints) -> Iterator[list[_Pack]]:
 def _joined(first: _Pack, second: _Pack) -> _Pack:
     in_first = np.repeat(first.membership, second.cells, axis=0)
     in_second = np.tile(second.membership, (first.cells, 1))
-    return _Pack(first.cell_of_row * second.cells + second.cell_of_row, np.hstack([in_first, in_second]))
+    cell_of_row = first.cell_of_row * second.cells + second.cell_of_row
+    return _Pack(cell_of_row, np.hstack([in_first, in_second]), first.previous)
 
 
 def _count_edges(own: _Pack, packs: Sequence[_Pack], counter: KeyCounter) -> Tally:
@@ -151,15 +160,14 @@ def _count_pairs_of_packs(
     pairs = [(left, right) for left in range(len(packs)) for right in range(left)]
     if not pairs:  # A lone pack is paired with itself.
         pairs = [(0, 0)]
-    # A key has three digits: the own band and the two cells. The first two serve several passes.
+    # A key has three digits: the own band and the two cells. Changing the last is quicker than a new key.
     base = max(pack.cells for pack in packs)
     own_digit = own.cell_of_row * base
-    two_digits = np.empty_like(own_digit)
     for left, right in pairs:
         is_new_left = right == 0
         if is_new_left:
-            np.add(own_digit, packs[left].cell_of_row, out=two_digits)
-            two_digits *= base
-        np.add(two_digits, packs[right].cell_of_row, out=counter.keys)
+            np.add(own_digit, packs[left].cell_of_row, out=counter.keys)
+            counter.keys *= base
+        counter.keys += packs[right].step
         both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
         yield left, right, both[..., : packs[left].cells, : packs[right].cells]
