@@ -64,6 +64,8 @@ def test_blocks_give_the_same_evidence_as_profiles(seed):
     with (
         patch.object(profiles, "_MANY_PROFILES", 1),
         patch.object(blocks, "_CUTS", random.choice([2, 5, 15])),
+        patch.object(blocks, "_FEW_ROWS", random.choice([0, 20, 1000])),
+        patch.object(blocks, "_SHARE_TO_LIST", random.choice([0, 0.15, 1])),
     ):
         assert profiles.has_many_profiles(dataset.training)
         assert answers(Engine(dataset, thresholds), questions) == expected
@@ -84,6 +86,7 @@ def test_a_relative_claim_is_the_same_when_it_is_counted_in_threads(cores, metho
     expected = comparisons()
     monkeypatch.setenv("CONTESTLAB_CORES", cores)
     monkeypatch.setattr(profiles, "_MANY_PROFILES", 1)
+    monkeypatch.setattr(blocks, "_FEW_ROWS", 0)
     for module in ("blocks", "engine", "certified.tallies"):
         monkeypatch.setattr(f"contestlab.evidence.{module}.ROWS_FOR_THREADS", 0)
     assert comparisons() == expected

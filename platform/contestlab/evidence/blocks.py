@@ -28,6 +28,10 @@ _CUTS = 2500
 more of them must then be counted value by value."""
 _ROWS_AT_ONCE = 16_384
 """Rows are tallied in pieces that fit the processor's cache."""
+_FEW_ROWS = 8_000
+"""For fewer rows than this, setting up a `KeyCounter` takes longer than it saves."""
+_SHARE_TO_LIST = 0.15
+"""Looking up this share of a column's rows takes about as long as reading the whole column."""
 
 
 class BlockIndex:
@@ -67,10 +71,18 @@ class BlockIndex:
 
     def tally(self, rows: Ints) -> Tally:
         """Count those of these rows that lie in each block, by outcome."""
+        if len(rows) < _FEW_ROWS:
+            return self._tally_few(rows)
         if len(rows) < ROWS_FOR_THREADS:
             return self._tally_alone(rows)
         shares = np.array_split(rows, workers())
         return reduce(np.add, as_they_are_needed(self._tally_alone, shares))
+
+    def _tally_few(self, rows: Ints) -> Tally:
+        first_cells = 2 * self.blocks.edges
+        cells = self._cells.take(rows, axis=0) + first_cells[:-1]
+        counts = np.bincount(cells.ravel(), minlength=first_cells[-1])
+        return counts.reshape(-1, 2).T.astype(np.int32, order="C")
 
     def _tally_alone(self, rows: Ints) -> Tally:
         features = len(self.columns)
@@ -83,6 +95,18 @@ class BlockIndex:
             counter.keys.reshape(features, -1)[:] = cells.T
             counts += counter.count(counts.shape[1])
         return counts[self._is_cell].reshape(-1, 2).T.astype(np.int32, order="C")
+
+    def unmark_outside(self, span: Span, marks: Bools, rows: Ints | slice) -> None:
+        """Clear the marks of those of these rows that don't fall in the span."""
+        start, stop = span
+        # An empty span may start past the last bin. No row falls in it, so any feature will do.
+        feature = int(self.bins.edges.searchsorted(start, "right")) - 1 if start < stop else 0
+        first, end = self.bins.edges[feature : feature + 2].tolist()
+        column = self.columns[feature][rows]
+        if start > first:
+            marks &= column >= start - first
+        if stop < end:
+            marks &= column < stop - first
 
     def rows_in(self, mixed_blocks: Ints, among: Bools) -> tuple[Ints, Ints]:
         """Return the rows in these mixed blocks that are marked in `among`, and the bin that each lies in.
@@ -131,6 +155,8 @@ class BlockRows:
     index: BlockIndex
     marked: Bools
     tally: Tally
+    listed: Ints | None = None
+    """The places of the marked rows, if they are few."""
 
     @property
     def bins(self) -> Bins:
@@ -139,21 +165,31 @@ class BlockRows:
 
     def within(self, spans: Iterable[Span], leave_out: int | None = None) -> "BlockRows":
         """Return the rows that fall in every one of these spans, apart from the row at `leave_out`."""
+        if self.listed is not None and leave_out is None:
+            return self._listed_within(self.listed, spans)
         kept = self.marked.copy()
         if leave_out is not None:
             kept[leave_out] = False
-        for start, stop in spans:
-            # An empty span may start past the last bin. No row falls in it, so any feature will do.
-            feature = int(self.bins.edges.searchsorted(start, "right")) - 1 if start < stop else 0
-            first, end = self.bins.edges[feature : feature + 2].tolist()
-            if start > first:
-                kept &= self.index.columns[feature] >= start - first
-            if stop < end:
-                kept &= self.index.columns[feature] < stop - first
-        if 2 * np.count_nonzero(kept) <= np.count_nonzero(self.marked):
-            return BlockRows(self.index, kept, self.index.tally(np.flatnonzero(kept)))
+        for span in spans:
+            self.index.unmark_outside(span, kept, slice(None))
+        if 2 * np.count_nonzero(kept) <= self.totals(True).cover:
+            rows = np.flatnonzero(kept)
+            listed = rows if len(rows) < _SHARE_TO_LIST * len(kept) else None
+            return BlockRows(self.index, kept, self.index.tally(rows), listed)
         dropped = np.flatnonzero(self.marked ^ kept)  # These are fewer, and so quicker to count.
         return BlockRows(self.index, kept, self.tally - self.index.tally(dropped))
+
+    def _listed_within(self, listed: Ints, spans: Iterable[Span]) -> "BlockRows":
+        """Do the same without visiting the table's other rows."""
+        stays = np.ones(len(listed), dtype=bool)
+        for span in spans:
+            self.index.unmark_outside(span, stays, listed)
+        rows = listed.compress(stays)
+        dropped = listed.compress(~stays)
+        marked = self.marked.copy()
+        marked[dropped] = False
+        tally = self.index.tally(rows) if len(rows) < len(dropped) else self.tally - self.index.tally(dropped)
+        return BlockRows(self.index, marked, tally, rows)
 
     def totals(self, favourable: bool) -> Evidence:
         """Return the number of rows, and of those with the outcome, as evidence without conditions."""

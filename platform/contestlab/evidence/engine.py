@@ -1,10 +1,9 @@
 """Answer a claim with evidence for both sides."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple, TypeVar, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -36,8 +35,6 @@ CaseOrRow = Mapping[str, object] | int
 """Values by feature, or the place of a row (from 0). A case's own row is never counted."""
 Claim = str | Sequence[Sequence[object]]
 """Conditions that the case meets, as typed text or as a list like `[["age", ">=", 39]]`."""
-
-_Found = TypeVar("_Found")
 
 _OPPOSITE: dict[Op, Op] = {">=": "<=", "<=": ">=", "=": "="}
 _NOT_WORTH_A_CONDITION = 0.01
@@ -74,7 +71,6 @@ class Engine:
         self.thresholds = Thresholds() if thresholds is None else thresholds
         self._higher_is_better = dict(higher_is_better) if higher_is_better else {}
         training = dataset.training
-        self._is_small = len(training) < ROWS_FOR_THREADS
         self._favourable_rows = int(np.count_nonzero(training.favourable))
         # Every claim on a case is weighed against its evidence without a claim.
         self._search_unclaimed = lru_cache(1024)(self._certify_unclaimed)
@@ -110,10 +106,8 @@ class Engine:
         conditions, rows, search = self._start(case, claim)
         totals = rows.totals(favourable)
         claimed = Evidence(conditions, totals.cover, totals.count)
-        other_search = search if self._is_small else self._search_for(case)  # Threads don't share a search.
-        with self._meanwhile(partial(other_search.evidence, rows, not favourable)) as wait_for_justification:
-            challenge = search.evidence(rows, favourable)
-            justification = wait_for_justification()
+        challenge = search.evidence(rows, favourable)
+        justification = search.evidence(rows, not favourable)
         verdict = judge(claimed, challenge, justification, self.thresholds)
         return Result(claim=claimed, challenge=challenge, justification=justification, verdict=verdict)
 
@@ -179,7 +173,9 @@ class Engine:
         if on is not None:
             claim = self._only_on(claim, on)
         how = {condition.feature: condition.op for condition in claim}
-        with self._meanwhile(partial(self.pairs, how, favourable, case)) as wait_for_pairs:
+        if len(self.dataset) < ROWS_FOR_THREADS:
+            return replace(self.challenge(case, favourable, claim), pairs=self.pairs(how, favourable, case))
+        with meanwhile(partial(self.pairs, how, favourable, case)) as wait_for_pairs:
             result = self.challenge(case, favourable, claim)
             return replace(result, pairs=wait_for_pairs())
 
@@ -201,10 +197,6 @@ class Engine:
         place_among_kept = int(np.count_nonzero(kept[:own_row]))
         codes = compared_codes(training, comparison, kept)
         return without_row(pairs, codes, wanted.compress(kept), comparison, row=place_among_kept)
-
-    def _meanwhile(self, work: Callable[[], _Found]) -> AbstractContextManager[Callable[[], _Found]]:
-        """Start work in a thread if the table is large. Otherwise it is done when its result is asked for."""
-        return nullcontext(work) if self._is_small else meanwhile(work)
 
     def _certified_challenge(self, case: CaseOrRow, favourable: bool, claim: Claim) -> Result:
         point = self.point(case)
