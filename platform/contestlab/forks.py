@@ -57,9 +57,8 @@ def _start(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> _Copy:
     receiving, sending = Pipe(duplex=False)
     with sending:
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore", DeprecationWarning
-            )  # Python warns of any thread, a bystander too.
+            # Python warns of any other thread, even a bystander.
+            warnings.simplefilter("ignore", DeprecationWarning)
             process = os.fork()
         if process == 0:
             _work_and_exit(work, pieces, sending, original)

@@ -126,6 +126,14 @@ def test_an_estimate_counts_exactly_the_seeded_pairs():
     assert pairs.count_pairs(dataset.codes, dataset.favourable, ((0, ">="), (1, "<="))) == expected
 
 
+def test_no_pairs_is_an_exact_count_even_in_a_large_table():
+    columns = np.random.default_rng(1).normal(size=(2, 20_000))
+    is_rare = np.arange(20_000) < 3
+    engine = Engine(replace(dataset_of(columns, is_rare), held_out=is_rare))
+    engine.prepare()
+    assert engine.pairs({"x0": ">=", "x1": "<="}, True) == Pairs(0, 0, exact=True)
+
+
 def test_a_counter_counts_the_keys_last_written():
     random = np.random.default_rng(0)
     counter = KeyCounter([70, 0, 30])

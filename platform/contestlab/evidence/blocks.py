@@ -180,7 +180,7 @@ class BlockRows:
         return BlockRows(self.index, kept, self.tally - self.index.tally(dropped))
 
     def _listed_within(self, listed: Ints, spans: Iterable[Span]) -> "BlockRows":
-        """Do the same without visiting the table's other rows."""
+        """Do what `within` does, without visiting the table's other rows."""
         stays = np.ones(len(listed), dtype=bool)
         for span in spans:
             self.index.unmark_outside(span, stays, listed)

@@ -1,6 +1,7 @@
 """Estimate how many pairs of rows compare as claimed, from a seeded sample, where counting would be too slow.
 
 `pairs.py` says what a pair (x, y) is. Both ways of estimating here use the same sample, and so agree exactly.
+They need at least one row with the wanted outcome.
 """
 
 from collections.abc import Iterable, Sequence
@@ -40,8 +41,6 @@ class PairSample:
 
     def estimate(self, comparison: Iterable[tuple[int, Op]]) -> Estimate:
         """Estimate the pairs for a comparison, which says for each feature's place how x stands to y."""
-        if not self._wanted.any():
-            return Estimate(0, 0)
         met = self._different_rows.copy()
         for place, op in comparison:
             met &= self._comparing(place, op)
@@ -75,8 +74,6 @@ class PairSample:
 def estimate_once(columns: Sequence[Codes], wanted: Bools, ops: Sequence[Op]) -> Estimate:
     """Estimate the pairs among rows that serve only one comparison, so that remembering would not pay."""
     wanted_rows = np.flatnonzero(wanted)
-    if not len(wanted_rows):
-        return Estimate(0, 0)
     xs, places_of_ys = _sampled_pairs(len(wanted), len(wanted_rows))
     cover = 0
     count = 0

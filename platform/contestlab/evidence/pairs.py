@@ -69,16 +69,18 @@ class PairCounter:
 
     def prepare(self, comparison: Comparison) -> None:
         """Get ready for estimates on any of these features, if the dataset is so large that it needs them."""
-        if len(self._dataset) ** 2 > _EXACT_COMPARISONS:
-            self._sample.estimate(comparison)
+        if len(self._dataset) ** 2 > _EXACT_COMPARISONS and self._wanted.any():
+            self._sample.estimate(comparison)  # The sample remembers the work on each feature.
 
     def _count(self, comparison: Comparison) -> Pairs:
         kept = comparable_rows(self._dataset, comparison)
         if kept is not None:
             codes = compared_codes(self._dataset, comparison, kept)
             return count_pairs(codes, self._wanted.compress(kept), comparison)
-        exact = _count_exactly(self._dataset.codes, self._wanted, comparison)
-        return exact or Pairs(*self._sample.estimate(comparison), exact=False)
+        counted = _count_exactly(self._dataset.codes, self._wanted, comparison)
+        if counted is not None:
+            return counted
+        return Pairs(*self._sample.estimate(comparison), exact=False)
 
 
 def count_pairs(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> Pairs:
@@ -86,14 +88,18 @@ def count_pairs(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> P
 
     `wanted` says which rows have the wanted outcome.
     """
+    counted = _count_exactly(codes, wanted, comparison)
+    if counted is not None:
+        return counted
     ops = [op for _, op in comparison]
     columns = [codes[place] for place, _ in comparison]
-    exact = _count_exactly(codes, wanted, comparison)
-    return exact or Pairs(*estimate_once(columns, wanted, ops), exact=False)
+    return Pairs(*estimate_once(columns, wanted, ops), exact=False)
 
 
 def _count_exactly(codes: CodesByPlace, wanted: Bools, comparison: Comparison) -> Pairs | None:
     """Return None if that would take too long."""
+    if not wanted.any():
+        return Pairs(cover=0, count=0)
     if not comparison:  # Every row is then a partner of every other.
         ys = int(np.count_nonzero(wanted))
         return Pairs(cover=ys * (len(wanted) - 1), count=ys * (ys - 1))

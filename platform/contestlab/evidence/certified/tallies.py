@@ -163,7 +163,7 @@ def _count_pairs_of_packs(
     # A key has three digits: the own band and the two cells. Changing the last is quicker than a new key.
     base = max(pack.cells for pack in packs)
     own_digit = own.cell_of_row * base
-    for left, right in pairs:
+    for left, right in pairs:  # The right packs come in order from the first, so their steps add up.
         is_new_left = right == 0
         if is_new_left:
             np.add(own_digit, packs[left].cell_of_row, out=counter.keys)
