@@ -5,6 +5,7 @@ import tempfile
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -20,7 +21,12 @@ BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 
 def processes(folder):
-    return [p for p in psutil.Process().children() if p.status() != "zombie" and str(folder) in p.cmdline()]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):  # It may end while it is looked at.
+            if child.status() != "zombie" and str(folder) in child.cmdline():
+                found.append(child)
+    return found
 
 
 @pytest.fixture(autouse=True)
