@@ -31,7 +31,7 @@ _ROWS_AT_ONCE = 16_384
 _FEW_ROWS = 8_000
 """For fewer rows than this, setting up a `KeyCounter` takes longer than it saves."""
 _SHARE_TO_LIST = 0.15
-"""Looking up this share of a column's rows takes about as long as reading the whole column."""
+"""Below this share of the table, rows are looked up by their places instead of reading whole columns."""
 
 
 class BlockIndex:

@@ -28,7 +28,7 @@ _ATTEMPTS = ((1.0, 0.6), (2.0, 0.25), (3.0, 0.15))
 """Each attempt's caution in the search, and its share of the risk. The shares add up to 1, so the bound
 that is reported holds whichever attempt it comes from."""
 _FIRST_SAMPLE = 4000
-"""The first attempt searches at most so many cases. More seldom give a better rule, unless it fails."""
+"""The first attempt searches at most so many cases. They are enough for most rules, and a retry gets more."""
 _LEAST_ROWS = 20
 """A rule must be about as wide as this many rows of the table, or it would only describe a few people."""
 _LEAST_CASES = 30
