@@ -3,7 +3,7 @@
 import json
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 import click
@@ -105,7 +105,13 @@ def _bar(first: str) -> Iterator[Progress]:
         transient=True,
         redirect_stdout=False,
     )
-    with bar, _redrawing(bar):
+
+    def redraw(finished: threading.Event) -> None:
+        """Rich's own thread for this would count as a reason not to fork workers."""
+        while not finished.wait(_REDRAW_SECONDS):
+            bar.refresh()
+
+    with bar, _in_background(redraw):
         bar.add_task(first, total=None)
         (task,) = bar.tasks
 
@@ -120,15 +126,10 @@ def _bar(first: str) -> Iterator[Progress]:
 
 
 @contextmanager
-def _redrawing(bar: Bar) -> Iterator[None]:
-    """Keep the bar moving. Rich's own thread for that would count as a reason not to fork workers."""
+def _in_background(show: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run `show` in a thread. It must return once its event is set, which happens when the block ends."""
     finished = threading.Event()
-
-    def redraw() -> None:
-        while not finished.wait(_REDRAW_SECONDS):
-            bar.refresh()
-
-    thread = threading.Thread(target=redraw, name=BYSTANDER, daemon=True)
+    thread = threading.Thread(target=show, args=(finished,), name=BYSTANDER, daemon=True)
     thread.start()
     try:
         yield
@@ -141,9 +142,8 @@ def _redrawing(bar: Bar) -> Iterator[None]:
 def _log_lines(first: str) -> Iterator[Progress]:
     """Print from a thread, so that a step that is silent is still announced. Long work prints less often."""
     pace = Pace(first)
-    finished = threading.Event()
 
-    def announce() -> None:
+    def announce(finished: threading.Event) -> None:
         said = None
         lines = 0
         while not finished.wait(_LOG_SECONDS if lines < _FREQUENT_LINES else _LATER_LOG_SECONDS):
@@ -153,8 +153,5 @@ def _log_lines(first: str) -> Iterator[Progress]:
                 said = line
                 lines += 1
 
-    threading.Thread(target=announce, name=BYSTANDER, daemon=True).start()
-    try:
+    with _in_background(announce):
         yield pace.report
-    finally:
-        finished.set()
