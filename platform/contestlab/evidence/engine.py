@@ -115,7 +115,7 @@ class Engine:
         """Return the trade-off between cover and ratio among single conditions added to the claim."""
         point = self.point(case)
         rows = self._other_profiles_meeting(case, checked(self.dataset.features, point, claim))
-        return self._search_for(case).front(rows, favourable)
+        return Search(self.dataset.features, point, self.thresholds).front(rows, favourable)
 
     def strongest(self, case: CaseOrRow, favourable: bool) -> list[Condition]:
         """Suggest the claim that argues best for the wanted outcome.
@@ -274,12 +274,11 @@ class Engine:
         return ops
 
     def _start(self, case: CaseOrRow, claim: Claim) -> _Start:
-        conditions = checked(self.dataset.features, self.point(case), claim)
+        features = self.dataset.features
+        point = self.point(case)
+        conditions = checked(features, point, claim)
         rows = self._other_rows_meeting(case, conditions)
-        return _Start(conditions, rows, self._search_for(case))
-
-    def _search_for(self, case: CaseOrRow) -> Search:
-        return Search(self.dataset.features, self.point(case), self.thresholds)
+        return _Start(conditions, rows, Search(features, point, self.thresholds))
 
     def _other_rows_meeting(self, case: CaseOrRow, conditions: Iterable[Condition]) -> Rows:
         if self._blocks is None:
