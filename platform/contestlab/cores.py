@@ -8,9 +8,8 @@ prepare cases on one core. Counting rows is NumPy's and SciPy's work, which thre
 import os
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from typing import Any, TypeVar
@@ -104,20 +103,13 @@ def one_by_one(
     return results
 
 
-def as_they_are_needed(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
-    """Yield the `work` of each piece, in order, from threads. That suits work that NumPy or SciPy does.
+def in_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+    """Return the `work` of each piece, in order, from threads. That suits work that NumPy or SciPy does.
 
-    The threads run only a little ahead, so few results are held.
+    The pieces are started in order, so the threads end closest together when the longest come first.
     """
-    count = workers()
-    under_way = deque[Future[Result]]()
-    with ThreadPoolExecutor(count, thread_name_prefix="contestlab") as pool:
-        for piece in pieces:
-            under_way.append(pool.submit(work, piece))
-            if len(under_way) > count:
-                yield under_way.popleft().result()
-        while under_way:
-            yield under_way.popleft().result()
+    with ThreadPoolExecutor(workers(), thread_name_prefix="contestlab") as pool:
+        return list(pool.map(work, pieces))
 
 
 @contextmanager

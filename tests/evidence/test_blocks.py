@@ -87,7 +87,7 @@ def test_a_relative_claim_is_the_same_when_it_is_counted_in_threads(cores, metho
     monkeypatch.setenv("CONTESTLAB_CORES", cores)
     monkeypatch.setattr(profiles, "_MANY_PROFILES", 1)
     monkeypatch.setattr(blocks, "_FEW_ROWS", 0)
-    for module in ("blocks", "engine", "certified.tallies"):
+    for module in ("blocks", "engine", "counting"):
         monkeypatch.setattr(f"contestlab.evidence.{module}.ROWS_FOR_THREADS", 0)
     assert comparisons() == expected
 
@@ -143,3 +143,13 @@ def test_a_counter_counts_the_keys_last_written():
         expected = [np.bincount(part, minlength=size) for part in np.split(keys, [70, 70])]
         assert np.array_equal(counter.count(size), expected)
         assert np.array_equal(counter.keys, keys)
+
+
+@pytest.mark.parametrize("repeats", [2**16 - 1, 2**16, 2**16 + 1, 3 * 2**16])
+def test_a_counter_counts_a_very_common_key(repeats):
+    counter = KeyCounter([3, repeats])
+    evenly = np.arange(3 + repeats) % 5
+    for keys in (evenly, np.full(3 + repeats, 2), evenly):
+        counter.keys[:] = keys
+        expected = [np.bincount(part, minlength=5) for part in np.split(keys, [3])]
+        assert np.array_equal(counter.count(5), expected)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from contestlab import UserError
-from contestlab.evidence import Engine
+from contestlab.evidence import Engine, counting
 from contestlab.evidence.certified import grid, search, tallies
 from contestlab.evidence.certified.budget import RISK, Budget, Length
 from contestlab.tables import Condition, Dataset, Feature
@@ -265,6 +265,46 @@ def test_tallies_counted_in_threads_give_the_same_optimum(monkeypatch):
     random = np.random.default_rng(1)
     dataset = dataset_of(random.integers(4, size=(6, 400)), random.random(400) < 0.5)
     monkeypatch.setenv("CONTESTLAB_CORES", "3")
-    monkeypatch.setattr(tallies, "ROWS_FOR_THREADS", 0)
+    monkeypatch.setattr(counting, "ROWS_FOR_THREADS", 0)
     for row in range(3):
         assert_is_the_optimum(dataset, row, [])
+        assert_is_the_optimum(dataset, row, [Condition("x0", "<=", 2 if dataset.codes[0, row] < 3 else 3)])
+
+
+@pytest.mark.parametrize("shares_in_claim", [(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8), (0, 1), (1, 0)])
+def test_either_outcome_may_be_counted_by_subtraction(shares_in_claim):
+    random = np.random.default_rng(2)
+    columns = random.integers(4, size=(4, 1500))
+    favourable = random.random(1500) < np.where(columns[1] + columns[2] > 3, 0.85, 0.3)
+    columns[0] = random.random(1500) < np.take(shares_in_claim, favourable)
+    row = int(columns[0].argmax())
+    assert_is_the_optimum(dataset_of(columns, favourable), row, [Condition("x0", ">=", 1)])
+
+
+def test_equal_groups_have_the_same_winner_in_whatever_order_threads_end(monkeypatch):
+    random = np.random.default_rng(3)
+    telling, half = random.integers(2, size=(2, 2000))
+    favourable = random.random(2000) < np.where(telling, 0.9, 0.2)
+    dataset = dataset_of(np.array([telling, telling, half, telling]), favourable)
+    row = int(np.argmax(telling & half))
+    winners = set()
+    for order in itertools.permutations(range(4)):
+
+        def in_this_order(work, places, rows, order=order):
+            done = {place: work(place) for place in order}
+            return [done[place] for place in places]
+
+        monkeypatch.setattr(search, "spread", in_this_order)
+        result = Engine(dataset, method="certified").challenge(row, True, "x2 >= 1")
+        winners.add(result.challenge.conditions)
+    assert winners == {(Condition("x3", ">=", 1),)}
+
+
+def test_a_group_of_more_equal_rows_than_a_narrow_counter_holds():
+    random = np.random.default_rng(4)
+    columns = random.random((3, 400_000)) < [[0.45], [0.97], [0.97]]
+    columns[:, 0] = True
+    dataset = dataset_of(columns.astype(int), random.random(400_000) < np.where(columns[1], 0.9, 0.5))
+    assert counted(dataset, on_grid(dataset, dataset.point_of_row(0)), True, None)[1] > 2 * 2**16
+    assert_is_the_optimum(dataset, 0, [])
+    assert_is_the_optimum(dataset, 0, [Condition("x0", ">=", 1)])

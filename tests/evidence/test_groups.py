@@ -22,18 +22,20 @@ def table_of_unequal_axes(random):
 
 def count(dataset, axes, met, largest_pack):
     with patch.object(tallies, "_SMALLEST_PACK", largest_pack):
-        return list(tallies.count_tallies(axes, dataset.favourable, met))
+        counter = tallies.TallyCounter(axes, [met & ~dataset.favourable, met & dataset.favourable])
+    return [counter.count(place) for place in range(len(axes))]
 
 
 def read(axes, point, counted):
     """Return each group's conditions with its rows by outcome, and the conditions that the case meets."""
     options = [axis.options(number) for axis, number in zip(axes, point, strict=True)]
-    reader = GroupReader(axes, options)
+    reader = GroupReader(axes, options, left_out=np.zeros(2, dtype=np.float32))
     rows = {}
-    for place, tally in zip(reversed(range(len(axes))), counted, strict=True):
+    for place, tally in enumerate(counted):
         for groups in reader.starting_on(place, tally):
             for group, by_outcome in enumerate(groups.rows.T.tolist()):
                 assert len(groups.conditions(group)) == groups.added
+                assert groups.covers[group] == sum(by_outcome)
                 rows[frozenset(groups.conditions(group))] = by_outcome
     return rows, [option.condition for on_axis in options for option in on_axis]
 

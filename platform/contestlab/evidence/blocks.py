@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from contestlab.cores import as_they_are_needed, workers
+from contestlab.cores import in_threads, workers
 from contestlab.evidence.counting import ROWS_FOR_THREADS, KeyCounter, count_type
 from contestlab.evidence.profiles import Bins, Span, bins_of, bins_of_rows
 from contestlab.evidence.verdict import Evidence
@@ -76,7 +76,7 @@ class BlockIndex:
         if len(rows) < ROWS_FOR_THREADS:
             return self._tally_alone(rows)
         shares = np.array_split(rows, workers())
-        return reduce(np.add, as_they_are_needed(self._tally_alone, shares))
+        return reduce(np.add, in_threads(self._tally_alone, shares))
 
     def _tally_few(self, rows: Ints) -> Tally:
         first_cells = 2 * self.blocks.edges

@@ -27,6 +27,8 @@ class Groups(NamedTuple):
     listed: Sequence[Condition]
     rows: Tally
     """Shape (outcomes, groups): the number of rows. The groups run through all tails for each head."""
+    covers: Tally
+    """Each group's rows of both outcomes together."""
 
     @property
     def added(self) -> int:
@@ -43,7 +45,9 @@ class Groups(NamedTuple):
 class GroupReader:
     """Lists the groups of up to three conditions, given the options that a case has on each axis."""
 
-    def __init__(self, axes: Sequence[Axis], options: Sequence[Sequence[Option]]) -> None:
+    def __init__(self, axes: Sequence[Axis], options: Sequence[Sequence[Option]], left_out: Tally) -> None:
+        """`left_out` has the rows of each outcome that lie in every group, and that must not be counted."""
+        self._left_out = left_out
         self._options = options
         self._listed = [option.condition for on_axis in options for option in on_axis]
         self._options_up_to = list(accumulate(map(len, options)))
@@ -101,4 +105,6 @@ class GroupReader:
             piece = slice(first, first + _TAILS_AT_ONCE)
             np.matmul(keeps_band, by_band[:, piece].transpose(0, 2, 1), out=rows[..., piece])
         conditions = [tuple(option.condition for option in head) for head in heads]
-        return Groups(conditions, tails, self._listed, rows.reshape(2, -1))
+        by_group = rows.reshape(2, -1)
+        by_group -= self._left_out[:, None]
+        return Groups(conditions, tails, self._listed, by_group, covers=by_group[0] + by_group[1])

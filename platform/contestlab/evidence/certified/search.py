@@ -1,37 +1,31 @@
 """Find each outcome's group with the highest floor, among all that add up to three conditions to a claim.
 
-Every group is counted, from the tallies. A floor is costly, so it is computed only for the groups that a
-cheap and safe test can't rule out. The result is therefore the true maximum.
+Every group is counted, from the tallies, and entered in a contest for each outcome.
 """
 
-import math
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, rel_entr
 
 from contestlab.errors import UserError
-from contestlab.evidence.certified.budget import Budget, floor, floors
+from contestlab.evidence.certified.budget import Budget, floor
+from contestlab.evidence.certified.contest import Contest
 from contestlab.evidence.certified.grid import Axis, Grid
-from contestlab.evidence.certified.groups import GroupReader, Groups
-from contestlab.evidence.certified.tallies import Tally, count_tallies, tally_cells
-from contestlab.evidence.counting import count_type
+from contestlab.evidence.certified.groups import GroupReader
+from contestlab.evidence.certified.tallies import Tally, TallyCounter, tally_cells
+from contestlab.evidence.counting import count_type, spread
 from contestlab.evidence.verdict import Evidence
 from contestlab.tables import Condition, Dataset
-from contestlab.tables.feature import Bools, Floats, Ints
+from contestlab.tables.feature import Bools, Floats
 
 _MOST_CELLS_KEPT = 25_000_000
-"""Tallies with more numbers than this are counted anew for each case, one at a time."""
+"""Tallies with more numbers than this are counted anew for each case, and each is dropped once it is read."""
 _TALLIES_KEPT = 2
 _MOST_FEATURES = 150
 _MOST_BANDS = 1000
 """This allows 100 continuous features, or 62 categories of 16 values."""
-_FEW_GROUPS = 12
-_ROUGHNESS = 1e-5
-"""More than the rounding error of a few steps in 32-bit floats."""
 
 
 class Sides(NamedTuple):
@@ -55,6 +49,7 @@ class CertifiedSearch:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._grid = Grid(dataset)
+        self._has_outcome = [~dataset.favourable, dataset.favourable]
         self._kept_tallies = lru_cache(_TALLIES_KEPT)(self._count_all_rows)
 
     def search(self, point: Floats, claim: Sequence[Condition], own_row: int | None) -> Searched:
@@ -69,30 +64,49 @@ class CertifiedSearch:
         if own_row is not None:
             own[int(self._dataset.favourable[own_row])] = 1
         met = self._dataset.meeting(claim)
-        claimed = _whole_claim(met, self._dataset.favourable, own, budget.risk(length))
+        claimed = _whole_claim(met, self._has_outcome, own, budget.risk(length))
         if not _may_be_refined(claimed, budget.risk(length.plus(1))):
             return Searched(claimed, claimed)
-        best = list(claimed)
-        reader = GroupReader(axes, options)
-        for place, tally in zip(reversed(range(len(axes))), self._tallies(axes, met), strict=True):
-            for groups in reader.starting_on(place, tally):
-                _improve(best, groups, own, budget.risk(length.plus(groups.added)))
-        return Searched(claimed, Sides(*best))
+        contests = [Contest(outcome, side) for outcome, side in enumerate(claimed)]
+        reader = GroupReader(axes, options, left_out=own)
 
-    def _tallies(self, axes: Sequence[Axis], met: Bools) -> Iterable[Tally]:
-        """Return the tallies of the rows that meet the claim, by the way that visits the fewest rows."""
-        favourable = self._dataset.favourable
+        def read(place: int, tally: Tally) -> None:
+            for groups in reader.starting_on(place, tally):
+                risk = budget.risk(length.plus(groups.added))
+                for contest in contests:
+                    contest.enter(groups, place, risk)
+
+        self._read_tallies(axes, met, read)
+        return Searched(claimed, Sides(*(contest.winner for contest in contests)))
+
+    def _read_tallies(self, axes: Sequence[Axis], met: Bools, read: Callable[[int, Tally], None]) -> None:
+        """Give `read` each axis's tally of the rows that meet the claim, from threads if there are many."""
         can_keep = tally_cells(axes) <= _MOST_CELLS_KEPT
         if can_keep and met.all():
-            return self._kept_tallies(tuple(axes))
-        if not can_keep or 2 * np.count_nonzero(met) <= len(met):
-            return count_tallies(axes, favourable, met)
-        others = count_tallies(axes, favourable, ~met)
-        return map(np.subtract, self._kept_tallies(tuple(axes)), others)
+            for place, tally in enumerate(self._kept_tallies(tuple(axes))):
+                read(place, tally)
+            return
+        marks_by_outcome = [has_outcome & met for has_outcome in self._has_outcome]
+        # If most rows of an outcome meet the claim, it is quicker to count the others and subtract them.
+        subtracted = []
+        for outcome, has_outcome in enumerate(self._has_outcome):
+            if can_keep and 2 * np.count_nonzero(marks_by_outcome[outcome]) > np.count_nonzero(has_outcome):
+                subtracted.append(outcome)
+                marks_by_outcome[outcome] = has_outcome & ~met
+        everyone = self._kept_tallies(tuple(axes)) if subtracted else []
+        counter = TallyCounter(axes, marks_by_outcome)
+
+        def count_and_read(place: int) -> None:
+            tally = counter.count(place)
+            for outcome in subtracted:
+                np.subtract(everyone[place][outcome], tally[outcome], out=tally[outcome])
+            read(place, tally)
+
+        spread(count_and_read, range(len(axes)), counter.size)
 
     def _count_all_rows(self, axes: tuple[Axis, ...]) -> list[Tally]:
-        everyone = np.ones(len(self._dataset), dtype=bool)
-        return list(count_tallies(axes, self._dataset.favourable, everyone))
+        counter = TallyCounter(axes, self._has_outcome)
+        return spread(counter.count, range(len(axes)), counter.size)
 
 
 def _check_width(axes: Sequence[Axis]) -> None:
@@ -104,9 +118,9 @@ def _check_width(axes: Sequence[Axis]) -> None:
         )
 
 
-def _whole_claim(met: Bools, favourable: Bools, own: Tally, risk: float) -> Sides:
+def _whole_claim(met: Bools, has_outcome: Sequence[Bools], own: Tally, risk: float) -> Sides:
     """Return the rows that meet the claim, apart from the case's own, as evidence for either outcome."""
-    by_outcome = np.array([np.count_nonzero(met & ~favourable), np.count_nonzero(met & favourable)])
+    by_outcome = np.array([np.count_nonzero(met & marks) for marks in has_outcome])
     counts = (by_outcome - own.astype(int)).tolist()
     cover = sum(counts)
     return Sides(*(Evidence((), cover, count, floor(count, cover, risk)) for count in counts))
@@ -115,74 +129,3 @@ def _whole_claim(met: Bools, favourable: Bools, own: Tally, risk: float) -> Side
 def _may_be_refined(claimed: Sides, risk: float) -> bool:
     """Say whether an added condition could raise a floor. At best it keeps just the rows of one outcome."""
     return any(floor(side.count, side.count, risk) > side.floor for side in claimed)
-
-
-def _improve(best: list[Evidence], groups: Groups, own: Tally, risk: float) -> None:
-    """Replace each outcome's best evidence if one of these groups has a higher floor, without the own row."""
-    rows = groups.rows - own[:, None]
-    covers = rows[0] + rows[1]
-    for outcome in (0, 1):
-        bar = best[outcome].floor
-        hopeful = _far_enough_above(bar, rows[outcome], covers, risk)
-        if not len(hopeful):
-            continue
-        counts = rows[outcome].take(hopeful).astype(np.float64)
-        found = _highest_above(bar, counts, covers.take(hopeful).astype(np.float64), risk)
-        if found is not None:
-            place, height = found
-            group = int(hopeful[place])
-            best[outcome] = Evidence(groups.conditions(group), int(covers[group]), int(counts[place]), height)
-
-
-def _highest_above(bar: float, counts: Floats, covers: Floats, risk: float) -> tuple[int, float] | None:
-    """Return the first group with the highest floor, and that floor, if it is above `bar`."""
-    hopeful = _may_pass(bar, counts, covers, risk)
-    if len(hopeful) > _FEW_GROUPS:  # The floor of a likely winner rules out most of the others.
-        raised = _a_high_floor(counts[hopeful], covers[hopeful], risk)
-        if raised > bar:
-            hopeful = hopeful[_may_pass(raised * (1 - 1e-9), counts[hopeful], covers[hopeful], risk)]
-    if not len(hopeful):
-        return None
-    heights = floors(counts[hopeful], covers[hopeful], risk)
-    top = int(heights.argmax())
-    if heights[top] <= bar:
-        return None
-    return int(hopeful[top]), float(heights[top])
-
-
-def _a_high_floor(counts: Floats, covers: Floats, risk: float) -> float:
-    """Return the floor of the group with the highest Wilson bound, which is close to a floor and cheap."""
-    z = -ndtri(risk)
-    spread = z * np.sqrt(counts * (1 - counts / covers) + z**2 / 4)
-    likely = int(np.argmax((counts + z**2 / 2 - spread) / (covers + z**2)))
-    return floor(int(counts[likely]), int(covers[likely]), risk)
-
-
-def _may_pass(bar: float, counts: Floats, covers: Floats, risk: float) -> Ints:
-    """Return the groups whose floor may be above `bar`. No other group's is.
-
-    Such a floor needs 2 * cover * KL(ratio, bar) > z², where z is the normal quantile of the risk (Zubkov
-    and Serov, Theory of Probability and Its Applications, 2013).
-    """
-    hopeful = _far_enough_above(bar, counts, covers, risk)
-    if len(hopeful) <= _FEW_GROUPS:
-        return hopeful
-    counts = counts[hopeful]
-    covers = covers[hopeful]
-    divergence = rel_entr(counts, bar * covers) + rel_entr(covers - counts, (1 - bar) * covers)
-    return hopeful[2 * divergence > ndtri(risk) ** 2]
-
-
-def _far_enough_above(bar: float, counts: Tally, covers: Tally, risk: float) -> Ints:
-    """A cheaper and more lenient form of `_may_pass`.
-
-    KL is at most Pearson's distance, (ratio - bar)² / (bar * (1 - bar)). Putting that in its place and
-    solving for the count gives count > cover * bar + z * sqrt(cover * bar * (1 - bar) / 2).
-    """
-    z = -float(ndtri(max(risk, sys.float_info.min)))
-    spread = z * math.sqrt(bar * (1 - bar) / 2)
-    lenience = 1 - _ROUGHNESS
-    needed = np.sqrt(covers)
-    needed *= spread * lenience
-    needed += covers * (bar * lenience)
-    return np.flatnonzero(counts > needed)

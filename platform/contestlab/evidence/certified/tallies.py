@@ -18,10 +18,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from contestlab.cores import as_they_are_needed
-from contestlab.evidence.certified.grid import Axis
-from contestlab.evidence.counting import ROWS_FOR_THREADS, KeyCounter, count_type
-from contestlab.tables.feature import Bools, Ints
+from contestlab.evidence.certified.grid import Axis, Bands
+from contestlab.evidence.counting import KeyCounter, count_type, spread
+from contestlab.tables.feature import Bools
 
 Tally = NDArray[np.floating]
 """Its floats hold whole numbers exactly, and let matrix products do the adding."""
@@ -33,7 +32,8 @@ _PACK_OF_SHARED_EDGES = 0
 
 _SMALLEST_PACK = 20
 _LARGEST_PACK = 128
-"""With larger packs, the counts of one pass would no longer fit the processor's cache."""
+"""With larger packs, the counts of one pass would no longer fit the processor's cache.
+A row's cell is kept in one byte, so this can never be above 256."""
 _ROWS_PER_CELL = 3
 """Packs are as large as leaves about this many rows for each cell of two packs."""
 
@@ -45,16 +45,16 @@ class _Pack:
     A *cell* is one combination of their bands.
     """
 
-    cell_of_row: NDArray[np.int32]
+    cell_of_row: Bands
     membership: NDArray[np.floating]
     """Shape (cells, the pack's edges): 1 where the cell's rows belong to the edge."""
-    previous: "_Pack | None" = None
-    """The pack before this one in a tally."""
+    cell_in_previous: Bands
+    """Each row's cell in the pack before this one in a tally."""
 
     @cached_property
     def step(self) -> NDArray[np.int32]:
         """What to add to each row's cell in the previous pack, to get its cell in this one."""
-        return self.cell_of_row if self.previous is None else self.cell_of_row - self.previous.cell_of_row
+        return np.subtract(self.cell_of_row, self.cell_in_previous, dtype=np.int32)
 
     @property
     def cells(self) -> int:
@@ -86,44 +86,52 @@ def tally_cells(axes: Sequence[Axis]) -> int:
     return cells
 
 
-def count_tallies(axes: Sequence[Axis], favourable: Bools, met: Bools) -> Iterator[Tally]:
-    """Yield the tally of the rows marked in `met` for each axis, from the last axis to the first."""
-    unfavourable_rows = np.flatnonzero(met & ~favourable)
-    rows = np.concatenate([unfavourable_rows, np.flatnonzero(met & favourable)])
-    rows_by_outcome = [len(unfavourable_rows), len(rows) - len(unfavourable_rows)]
+class TallyCounter:
+    """Counts the tallies of some rows. Several threads may ask for a tally at the same time."""
 
-    def tally(packs: Sequence[_Pack]) -> Tally:
-        own, *later = packs
-        return _count_edges(own, later, KeyCounter(rows_by_outcome))
+    def __init__(self, axes: Sequence[Axis], marks_by_outcome: Sequence[Bools]) -> None:
+        """The marks say which of the table's rows to count: first the unfavourable, then the favourable."""
+        rows_by_outcome = [np.flatnonzero(marks) for marks in marks_by_outcome]
+        self._sizes = [len(rows) for rows in rows_by_outcome]
+        self.size = sum(self._sizes)
+        """How many rows each tally goes through."""
+        rows = np.concatenate(rows_by_outcome)
+        bands_by_axis = spread(lambda axis: axis.band_of_row.take(rows), axes, self.size)
+        kind = count_type(len(marks_by_outcome[0]))  # A tally may be taken from that of the whole table.
+        self._packs_by_axis = _packs_by_axis(axes, bands_by_axis, self.size, kind)
 
-    packs_by_axis = _packs_by_axis(axes, rows)
-    if len(rows) < ROWS_FOR_THREADS:
-        return map(tally, packs_by_axis)
-    return as_they_are_needed(tally, packs_by_axis)
+    def count(self, place: int) -> Tally:
+        """Return the tally of the axis at this place. The earlier the axis, the longer that takes."""
+        own, *later = self._packs_by_axis[place]
+        return _count_edges(own, later, KeyCounter(self._sizes))
 
 
-def _packs_by_axis(axes: Sequence[Axis], rows: Ints) -> Iterator[list[_Pack]]:
-    """Yield a pack of each axis alone, then those of all later axes in the order of their edges."""
-    largest_pack = np.clip(math.sqrt(len(rows) / _ROWS_PER_CELL), _SMALLEST_PACK, _LARGEST_PACK)
-    kind = count_type(len(rows))
-    shared = _Pack(np.zeros(len(rows), dtype=np.int32), np.array([[0, 1]], dtype=kind))
+def _packs_by_axis(
+    axes: Sequence[Axis], bands_by_axis: Sequence[Bands], rows: int, kind: type[np.floating]
+) -> list[list[_Pack]]:
+    """For each axis, return a pack of it alone, then those of all later axes in the order of their edges."""
+    largest_pack = np.clip(math.sqrt(rows / _ROWS_PER_CELL), _SMALLEST_PACK, _LARGEST_PACK)
+    only_cell = np.zeros(rows, dtype=np.uint8)
+    shared = _Pack(only_cell, np.array([[0, 1]], dtype=kind), only_cell)
     later = [shared]
-    for axis in reversed(axes):
+    packs_by_axis = []
+    for axis, band_of_row in zip(reversed(axes), reversed(bands_by_axis), strict=True):
         bands = np.arange(axis.size)
         is_before_edge = bands[:, None] < bands[1:]
-        own = _Pack(axis.band_of_row.take(rows).astype(np.int32), is_before_edge.astype(kind), later[-1])
-        yield [own, *later]
+        own = _Pack(band_of_row, is_before_edge.astype(kind), later[-1].cell_of_row)
+        packs_by_axis.append([own, *later])
         if later[-1].cells * own.cells <= largest_pack:
             later[-1] = _joined(later[-1], own)
         else:
             later.append(own)
+    return packs_by_axis[::-1]
 
 
 def _joined(first: _Pack, second: _Pack) -> _Pack:
     in_first = np.repeat(first.membership, second.cells, axis=0)
     in_second = np.tile(second.membership, (first.cells, 1))
     cell_of_row = first.cell_of_row * second.cells + second.cell_of_row
-    return _Pack(cell_of_row, np.hstack([in_first, in_second]), first.previous)
+    return _Pack(cell_of_row, np.hstack([in_first, in_second]), first.cell_in_previous)
 
 
 def _count_edges(own: _Pack, packs: Sequence[_Pack], counter: KeyCounter) -> Tally:
@@ -160,14 +168,17 @@ def _count_pairs_of_packs(
     pairs = [(left, right) for left in range(len(packs)) for right in range(left)]
     if not pairs:  # A lone pack is paired with itself.
         pairs = [(0, 0)]
-    # A key has three digits: the own band and the two cells. Changing the last is quicker than a new key.
+    # A key has three digits: the left cell, the own band and the right cell.
+    # Changing the last is quicker than making a new key.
     base = max(pack.cells for pack in packs)
-    own_digit = own.cell_of_row * base
+    last_digits = np.multiply(own.cell_of_row, base, dtype=np.int32)
+    last_digits += packs[0].cell_of_row
     for left, right in pairs:  # The right packs come in order from the first, so their steps add up.
-        is_new_left = right == 0
-        if is_new_left:
-            np.add(own_digit, packs[left].cell_of_row, out=counter.keys)
-            counter.keys *= base
-        counter.keys += packs[right].step
-        both = counter.count(own.cells * base**2).reshape(2, own.cells, base, base)
-        yield left, right, both[..., : packs[left].cells, : packs[right].cells]
+        if right == 0:
+            np.multiply(packs[left].cell_of_row, own.cells * base, out=counter.keys, dtype=np.int32)
+            counter.keys += last_digits
+        else:
+            counter.keys += packs[right].step
+        shape = (2, packs[left].cells, own.cells, base)
+        both = counter.count(math.prod(shape[1:])).reshape(shape)
+        yield left, right, both[..., : packs[right].cells].swapaxes(1, 2)
