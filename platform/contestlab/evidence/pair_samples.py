@@ -101,9 +101,7 @@ def _sampled_pairs(rows: int, wanted_rows: int) -> tuple[Codes, Codes]:
     random = np.random.default_rng(0)
     xs = random.integers(rows, size=_SAMPLED_PAIRS)
     ys = random.integers(wanted_rows, size=_SAMPLED_PAIRS)
-    # Rows are quicker to look up in order, and the order of the pairs changes no count.
-    packed = np.sort(ys << 32 | xs)
-    return (packed & 0xFFFFFFFF).astype(np.int32), (packed >> 32).astype(np.int32)
+    return xs.astype(np.int32), ys.astype(np.int32)
 
 
 def _scaled_up(cover: int, count: int, wanted: Bools) -> Estimate:

@@ -45,9 +45,11 @@ def comparable_rows(dataset: Dataset, comparison: Comparison) -> Bools | None:
     kept = None
     for place, op in comparison:
         feature = dataset.features[place]
-        if feature.states and op != "=":
-            has_amount = ~feature.is_state(feature.numbers)[dataset.codes[place]]
-            kept = has_amount if kept is None else kept & has_amount
+        if not feature.states or op == "=":
+            continue
+        for code_of_state in np.flatnonzero(feature.is_state(feature.numbers)).tolist():
+            is_outside_state = dataset.codes[place] != code_of_state
+            kept = is_outside_state if kept is None else kept & is_outside_state
     return kept
 
 
