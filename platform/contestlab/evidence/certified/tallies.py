@@ -171,11 +171,13 @@ def _count_pairs_of_packs(
     # A key has three digits: the left cell, the own band and the right cell.
     # Changing the last is quicker than making a new key.
     base = max(pack.cells for pack in packs)
-    last_digits = np.multiply(own.cell_of_row, base, dtype=np.int32)
-    last_digits += packs[0].cell_of_row
+    last_digits = own.cell_of_row.astype(np.int32)
+    last_digits *= base
+    last_digits += packs[0].step
     for left, right in pairs:  # The right packs come in order from the first, so their steps add up.
         if right == 0:
-            np.multiply(packs[left].cell_of_row, own.cells * base, out=counter.keys, dtype=np.int32)
+            counter.keys[:] = packs[left].cell_of_row
+            counter.keys *= own.cells * base
             counter.keys += last_digits
         else:
             counter.keys += packs[right].step
