@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,6 +18,7 @@ from contestlab.tables import Condition, Dataset
 
 Claim = dict[str, Any]
 Figures = dict[str, float]
+Run = dict[str, Any]
 
 _MEMORY = "Peak memory"
 _RUNS = 3
@@ -46,24 +47,32 @@ def run(scratch: Path, quick: bool) -> list[ResultTable]:
 
 
 def _compared(scratch: Path, claims: list[Claim]) -> Iterator[list[str]]:
-    certified, _ = _measure([sys.executable], "certified", scratch, claims)
-    paper, results = _measure([sys.executable], "paper", scratch, claims)
-    before = None
+    columns: list[tuple[Command, str]] = [([sys.executable], "certified"), ([sys.executable], "paper")]
     if earlier.revision():
-        before, results_before = _measure(earlier.python(scratch), "paper", scratch, claims)
-        if results != results_before:
-            raise RuntimeError(f"The paper's search doesn't give the results of {earlier.revision()}.")
+        columns.append((earlier.python(scratch), "paper"))
+    # The columns take turns, so that a slow spell of the machine doesn't fall on one of them alone.
+    rounds = [[_run_once(python, method, scratch) for python, method in columns] for _ in range(_RUNS)]
+    _check_results(rounds)
+    certified, paper, *before = [_figures(runs, claims) for runs in zip(*rounds, strict=True)]
     for name in paper:
         show = size if name == _MEMORY else duration
         line = [name, show(certified[name]), show(paper[name])]
-        if before:
-            line += [show(before[name]), times(before[name] / paper[name])]
+        for figures in before:
+            line += [show(figures[name]), times(figures[name] / paper[name])]
         yield line
 
 
-def _measure(python: Command, method: str, scratch: Path, claims: list[Claim]) -> tuple[Figures, list[Any]]:
-    """Return the figures by their names, and the result of each claim."""
-    runs = [_run_once(python, method, scratch) for _ in range(_RUNS)]
+def _check_results(rounds: list[list[Run]]) -> None:
+    first, *others = [[run["results"] for run in runs] for runs in rounds]
+    if any(results != first for results in others):
+        raise RuntimeError("The same claims gave different results in another run.")
+    _, paper, *before = first
+    if any(results != paper for results in before):
+        raise RuntimeError(f"The paper's search doesn't give the results of {earlier.revision()}.")
+
+
+def _figures(runs: Sequence[Run], claims: list[Claim]) -> Figures:
+    """Return one column's figures by their names."""
     seconds = np.array([answers["seconds"] for answers in runs])
     kinds = np.array([claim["kind"] for claim in claims])
     figures = {}
@@ -74,15 +83,15 @@ def _measure(python: Command, method: str, scratch: Path, claims: list[Claim]) -
     figures["Slowest single timing"] = seconds.max()
     figures["Preparing, once"] = median(answers["preparing"] for answers in runs)
     figures[_MEMORY] = max(answers["memory"] for answers in runs)
-    return figures, runs[0]["results"]
+    return figures
 
 
-def _run_once(python: Command, method: str, scratch: Path) -> dict[str, Any]:
+def _run_once(python: Command, method: str, scratch: Path) -> Run:
     """Put the claims to a new process, which remembers nothing of an earlier run."""
     answered = scratch / "answers.json"
     arguments: Command = [scratch / "table.npz", method, scratch / "claims.json", answered]
     cost = execute([*python, "-m", "benchmarks.claim_timer", *arguments])
-    answers: dict[str, Any] = json.loads(answered.read_text())
+    answers: Run = json.loads(answered.read_text())
     return answers | {"memory": cost.memory}
 
 
