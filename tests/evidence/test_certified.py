@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -281,6 +282,28 @@ def test_either_outcome_may_be_counted_by_subtraction(shares_in_claim):
     assert_is_the_optimum(dataset_of(columns, favourable), row, [Condition("x0", ">=", 1)])
 
 
+def test_a_claim_never_recounts_the_whole_table_just_to_subtract(monkeypatch):
+    random = np.random.default_rng(5)
+    rows = np.arange(2000)
+    favourable = rows < 100
+    columns = np.array([rows % 20, (rows < 90) | (rows >= 1970), random.integers(4, size=2000)])
+    dataset = dataset_of(columns, favourable)
+    many_values = Feature.of_levels("x0", tuple("abcdefghijklmnopqrst"))
+    engine = Engine(replace(dataset, features=(many_values, *dataset.features[1:])), method="certified")
+    for row in range(5):  # Each has tallies of its own, and only the latest are kept.
+        engine.challenge(row, True)
+    sizes = []
+
+    def noting_size(work, places, size):
+        sizes.append(size)
+        return [work(place) for place in places]
+
+    monkeypatch.setattr(search, "threaded_if_large", noting_size)
+    results = [engine.challenge(row, True, "x1 >= 1") for row in (0, 4)]
+    assert sizes == [90 + 30, 10 + 30]
+    assert [result.claim.count for result in results] == [89, 89]
+
+
 def test_equal_groups_have_the_same_winner_in_whatever_order_threads_end(monkeypatch):
     random = np.random.default_rng(3)
     telling, half = random.integers(2, size=(2, 2000))
@@ -294,7 +317,7 @@ def test_equal_groups_have_the_same_winner_in_whatever_order_threads_end(monkeyp
             done = {place: work(place) for place in order}
             return [done[place] for place in places]
 
-        monkeypatch.setattr(search, "spread", in_this_order)
+        monkeypatch.setattr(search, "threaded_if_large", in_this_order)
         result = Engine(dataset, method="certified").challenge(row, True, "x2 >= 1")
         winners.add(result.challenge.conditions)
     assert winners == {(Condition("x3", ">=", 1),)}

@@ -53,7 +53,7 @@ class KeyCounter:
         self._matrix = None
 
 
-def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece], rows: int) -> list[Result]:
+def threaded_if_large(work: Callable[[Piece], Result], pieces: Iterable[Piece], rows: int) -> list[Result]:
     """Return the `work` of each piece, in order. Threads share it, if it goes through enough rows."""
     if rows < ROWS_FOR_THREADS:
         return [work(piece) for piece in pieces]
@@ -66,5 +66,5 @@ def count_type(rows: int) -> type[np.floating]:
 
 
 def _total(counts: NDArray[np.floating]) -> int:
-    """This is quicker than `counts.sum()`, and whole numbers add up exactly in any order."""
+    """This is quicker than `counts.sum()`. It is exact, since `count_type` holds even the total exactly."""
     return int(np.einsum("ij->", counts))

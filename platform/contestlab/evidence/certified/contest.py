@@ -39,7 +39,8 @@ class Contest:
     """The contest for one outcome. Threads may enter the groups of different axes, in any order.
 
     The order never changes the winner. Among equal floors the claim's own group wins, then the group that
-    starts on the latest axis, and then the first of that axis.
+    starts on the latest axis, and then the first of that axis. Any fixed rule would do, but changing it
+    would change what a running study shows for the same claim.
     """
 
     def __init__(self, outcome: int, claim: Evidence) -> None:

@@ -3,8 +3,8 @@
 Every group is counted, from the tallies, and entered in a contest for each outcome.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,12 @@ from contestlab.evidence.certified.contest import Contest
 from contestlab.evidence.certified.grid import Axis, Grid
 from contestlab.evidence.certified.groups import GroupReader
 from contestlab.evidence.certified.tallies import Tally, TallyCounter, tally_cells
-from contestlab.evidence.counting import count_type, spread
+from contestlab.evidence.counting import count_type, threaded_if_large
 from contestlab.evidence.verdict import Evidence
 from contestlab.tables import Condition, Dataset
 from contestlab.tables.feature import Bools, Floats
+
+Axes = tuple[Axis, ...]
 
 _MOST_CELLS_KEPT = 25_000_000
 """Tallies with more numbers than this are counted anew for each case, and each is dropped once it is read."""
@@ -50,11 +52,12 @@ class CertifiedSearch:
         self._dataset = dataset
         self._grid = Grid(dataset)
         self._has_outcome = [~dataset.favourable, dataset.favourable]
-        self._kept_tallies = lru_cache(_TALLIES_KEPT)(self._count_all_rows)
+        self._kept = deque[tuple[Axes, list[Tally]]](maxlen=_TALLIES_KEPT)
+        """The latest tallies of all rows. A category of many values gives each value axes of its own."""
 
     def search(self, point: Floats, claim: Sequence[Condition], own_row: int | None) -> Searched:
         """Search within a claim that the case at `point` meets. The case's own row is never counted."""
-        axes = self._grid.axes(point)
+        axes = tuple(self._grid.axes(point))
         _check_width(axes)
         options = [axis.options(number) for axis, number in zip(axes, point, strict=True)]
         budget = Budget(self._dataset.features, [option.condition for some in options for option in some])
@@ -79,22 +82,25 @@ class CertifiedSearch:
         self._read_tallies(axes, met, read)
         return Searched(claimed, Sides(*(contest.winner for contest in contests)))
 
-    def _read_tallies(self, axes: Sequence[Axis], met: Bools, read: Callable[[int, Tally], None]) -> None:
-        """Give `read` each axis's tally of the rows that meet the claim, from threads if there are many."""
-        can_keep = tally_cells(axes) <= _MOST_CELLS_KEPT
-        if can_keep and met.all():
-            for place, tally in enumerate(self._kept_tallies(tuple(axes))):
+    def _read_tallies(self, axes: Axes, met: Bools, read: Callable[[int, Tally], None]) -> None:
+        """Give `read` each axis's place, and its tally of the rows in `met`. Threads may call it at once."""
+        everyone = dict(self._kept.copy()).get(axes, [])
+        if met.all() and tally_cells(axes) <= _MOST_CELLS_KEPT:
+            for place, tally in enumerate(everyone or self._count_and_keep(axes)):
                 read(place, tally)
             return
-        marks_by_outcome = [has_outcome & met for has_outcome in self._has_outcome]
-        # If most rows of an outcome meet the claim, it is quicker to count the others and subtract them.
+        # If most rows of an outcome are met, it is quicker to count the others and subtract them.
+        to_count = []
         subtracted = []
         for outcome, has_outcome in enumerate(self._has_outcome):
-            if can_keep and 2 * np.count_nonzero(marks_by_outcome[outcome]) > np.count_nonzero(has_outcome):
+            inside = has_outcome & met
+            outside = has_outcome & ~met
+            if everyone and np.count_nonzero(outside) < np.count_nonzero(inside):
+                to_count.append(outside)
                 subtracted.append(outcome)
-                marks_by_outcome[outcome] = has_outcome & ~met
-        everyone = self._kept_tallies(tuple(axes)) if subtracted else []
-        counter = TallyCounter(axes, marks_by_outcome)
+            else:
+                to_count.append(inside)
+        counter = TallyCounter(axes, to_count)
 
         def count_and_read(place: int) -> None:
             tally = counter.count(place)
@@ -102,11 +108,13 @@ class CertifiedSearch:
                 np.subtract(everyone[place][outcome], tally[outcome], out=tally[outcome])
             read(place, tally)
 
-        spread(count_and_read, range(len(axes)), counter.size)
+        threaded_if_large(count_and_read, range(len(axes)), counter.size)
 
-    def _count_all_rows(self, axes: tuple[Axis, ...]) -> list[Tally]:
+    def _count_and_keep(self, axes: Axes) -> list[Tally]:
         counter = TallyCounter(axes, self._has_outcome)
-        return spread(counter.count, range(len(axes)), counter.size)
+        everyone = threaded_if_large(counter.count, range(len(axes)), counter.size)
+        self._kept.append((axes, everyone))
+        return everyone
 
 
 def _check_width(axes: Sequence[Axis]) -> None:

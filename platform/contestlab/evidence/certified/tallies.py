@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contestlab.evidence.certified.grid import Axis, Bands
-from contestlab.evidence.counting import KeyCounter, count_type, spread
+from contestlab.evidence.counting import KeyCounter, count_type, threaded_if_large
 from contestlab.tables.feature import Bools
 
 Tally = NDArray[np.floating]
@@ -96,8 +96,9 @@ class TallyCounter:
         self.size = sum(self._sizes)
         """How many rows each tally goes through."""
         rows = np.concatenate(rows_by_outcome)
-        bands_by_axis = spread(lambda axis: axis.band_of_row.take(rows), axes, self.size)
-        kind = count_type(len(marks_by_outcome[0]))  # A tally may be taken from that of the whole table.
+        bands_by_axis = threaded_if_large(lambda axis: axis.band_of_row.take(rows), axes, self.size)
+        rows_in_table = len(marks_by_outcome[0])
+        kind = count_type(rows_in_table)  # A tally must also hold its difference from that of all rows.
         self._packs_by_axis = _packs_by_axis(axes, bands_by_axis, self.size, kind)
 
     def count(self, place: int) -> Tally:
@@ -169,16 +170,16 @@ def _count_pairs_of_packs(
     if not pairs:  # A lone pack is paired with itself.
         pairs = [(0, 0)]
     # A key has three digits: the left cell, the own band and the right cell.
-    # Changing the last is quicker than making a new key.
+    # Changing the right cell is quicker than making a new key.
     base = max(pack.cells for pack in packs)
-    last_digits = own.cell_of_row.astype(np.int32)
-    last_digits *= base
-    last_digits += packs[0].step
+    band_and_first_cell = own.cell_of_row.astype(np.int32)
+    band_and_first_cell *= base
+    band_and_first_cell += packs[0].step  # The first pack's step is from cell 0, and so is its own cell.
     for left, right in pairs:  # The right packs come in order from the first, so their steps add up.
         if right == 0:
             counter.keys[:] = packs[left].cell_of_row
             counter.keys *= own.cells * base
-            counter.keys += last_digits
+            counter.keys += band_and_first_cell
         else:
             counter.keys += packs[right].step
         shape = (2, packs[left].cells, own.cells, base)
