@@ -84,7 +84,8 @@ class CertifiedSearch:
 
     def _read_tallies(self, axes: Axes, met: Bools, read: Callable[[int, Tally], None]) -> None:
         """Give `read` each axis's place, and its tally of the rows in `met`. Threads may call it at once."""
-        everyone = dict(self._kept.copy()).get(axes, [])
+        kept_by_axes = dict(self._kept.copy())  # Another thread may add to them meanwhile.
+        everyone = kept_by_axes.get(axes, [])
         if met.all() and tally_cells(axes) <= _MOST_CELLS_KEPT:
             for place, tally in enumerate(everyone or self._count_and_keep(axes)):
                 read(place, tally)
