@@ -3,11 +3,13 @@
 import os
 import signal
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 
+from contestlab.web.server import _Server
 from tests.support.disks import PROGRAM, wait_until
 from tests.support.postgres import free_port
 from tests.support.studies import cli, wait_for
@@ -60,6 +62,19 @@ def test_a_hangup_stops_the_server(make_study, command, send):
         wait_until(lambda: all(map(has_ended, workers)))
 
 
+def test_a_signal_during_another_does_not_deadlock_the_server():
+    """`make` passes on a signal that the server has already had, so two can come at almost the same time."""
+    server = _Server("contestlab")
+
+    def handle_while_the_first_has_the_lock():
+        with server.main_loop_interrupt._cond:
+            server.signal_handler_interrupt(signal.SIGTERM, None)
+
+    threading.Thread(target=handle_while_the_first_has_the_lock, daemon=True).start()
+    assert server.main_loop_interrupt.wait(60)
+    assert server.interrupt_signal
+
+
 @pytest.mark.parametrize("command", ["serve", "demo"])
 def test_under_nohup_a_hangup_changes_nothing(make_study, command):
     with serving(make_study().folder, [command], hangup=signal.SIG_IGN) as (server, port, workers):
@@ -76,6 +91,7 @@ def test_under_nohup_a_hangup_changes_nothing(make_study, command):
         (("serve",), os.killpg, signal.SIGINT),
         (("serve", "--workers", "2"), os.kill, signal.SIGTERM),
         (("demo",), os.killpg, signal.SIGINT),
+        (("demo",), os.killpg, signal.SIGTERM),
     ],
 )
 def test_a_stopped_server_leaves_every_answer_in_the_file(make_study, command, send, how):

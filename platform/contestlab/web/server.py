@@ -1,5 +1,6 @@
 """Serve an application with Granian."""
 
+import _thread
 import gc
 import multiprocessing
 import os
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from multiprocessing.util import Finalize
@@ -28,10 +30,24 @@ _THREADS = 4
 """One thread costs least, but a commit or a console job would then hold up everyone else."""
 
 
+class _Server(Granian):  # type: ignore[misc, valid-type]  # Granian picks its class when imported.
+    """Granian's server, which no signal can deadlock."""
+
+    def signal_handler_interrupt(self, *_: object) -> None:
+        """Stop serving, and leave it to another thread to wake the main loop.
+
+        Waking takes a lock. A handler runs on the main thread, which may hold that lock already, as when
+        it is still handling an earlier signal. `threading.Thread` would take locks too.
+        """
+        self.interrupt_signal = True
+        with suppress(RuntimeError):  # No thread can start once the process is exiting anyway.
+            _thread.start_new_thread(self.main_loop_interrupt.set, ())
+
+
 def run(factory: Callable[[], Flask], host: str, port: int, workers: int = 1) -> None:
     """Serve until stopped. There is no access log: it would hold participants' addresses and tokens."""
     _allow_enough_open_files()
-    server = Granian(
+    server = _Server(
         "contestlab",
         address=resolve(host, port).ip,
         port=port,
