@@ -31,7 +31,10 @@ _THREADS = 4
 
 
 class _Server(Granian):  # type: ignore[misc, valid-type]  # Granian picks its class when imported.
-    """Granian's server, which no signal can deadlock."""
+    """Granian's server, whose main process can't be deadlocked by a signal to stop.
+
+    Workers keep Granian's handler. One that stalls under a burst of signals is killed when its time is up.
+    """
 
     def signal_handler_interrupt(self, *_: object) -> None:
         """Stop serving, and leave it to another thread to wake the main loop.
